@@ -1,0 +1,3 @@
+from stackd.cli import main
+
+main(prog_name="stackd")

@@ -1,0 +1,2 @@
+class UserError(Exception):
+    """Something that the person can put right. Its text is shown as it is, with no traceback."""

@@ -1,0 +1,120 @@
+"""What the core answers: decisions for the record, and at most one order for the host."""
+
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, Field
+
+Action = Literal["continue", "stop", "ask", "wait", "push", "pop"]
+Outcome = Literal["done", "needs_you", "stuck", "limit", "stopped", "error"]
+
+
+class Decision(BaseModel):
+    session: str
+    step: int
+    """The latest tool call, counted from 0."""
+    action: Action
+    reason: str
+    """The name of the rule or heuristic that fired."""
+    applied: bool
+    """False for advice, and below `auto`."""
+    summary: str = ""
+    evidence: list[str] = []
+    outcome: Outcome | None = None
+    frame: str | None = None
+    scores: dict[str, int] = {}
+    signals: dict[str, str | int | float | bool] = {}
+    revision: str = ""
+    at: int = 0
+
+
+class RunCheck(BaseModel):
+    """Run the command in the project's root, and answer with `check.finished`."""
+
+    do: Literal["check"] = "check"
+    ref: str
+    command: str
+    timeout_s: float
+
+
+class AskPermission(BaseModel):
+    """Ask the host's shell permission for each command, and answer with `permit.answered`."""
+
+    do: Literal["permit"] = "permit"
+    ref: str
+    commands: list[str]
+    outside: list[str] = []
+    """Paths in the commands that may lie outside the project."""
+
+
+class Wait(BaseModel):
+    """Wait without a model call, `seconds` at most, and answer with `wait.finished`."""
+
+    do: Literal["wait"] = "wait"
+    ref: str
+    until: Literal["time", "command", "background"]
+    seconds: float
+    command: str | None = None
+    every_s: float = 0
+
+
+class Continue(BaseModel):
+    """Start another turn with this text, and the ended turn's agent, model and variant."""
+
+    do: Literal["continue"] = "continue"
+    text: str
+
+
+class Halt(BaseModel):
+    """End that session's running turn before its next request to the model."""
+
+    do: Literal["halt"] = "halt"
+    session: str
+
+
+class Prompt(BaseModel):
+    """`/stack` set a goal: pass this text on as the user's own message."""
+
+    do: Literal["prompt"] = "prompt"
+    text: str
+
+
+Order = Annotated[
+    RunCheck | AskPermission | Wait | Continue | Halt | Prompt, Field(discriminator="do")
+]
+
+
+class Notice(BaseModel):
+    """Something to show to the person, never to the model."""
+
+    level: Literal["info", "success", "warning", "error"]
+    text: str
+    outcome: Outcome | None = None
+    command: str | None = None
+    """The user's notification command, to run with `env` added to the host's environment."""
+    env: dict[str, str] = {}
+
+
+class Note(BaseModel):
+    after: str
+    """The key of the message that it follows. Without that message, the note is left out."""
+    text: str
+
+
+class View(BaseModel):
+    """How every later request differs from the stored conversation."""
+
+    hidden: list[str] = []
+    notes: list[Note] = []
+
+
+class Reply(BaseModel):
+    decisions: list[Decision] = []
+    order: Order | None = None
+    text: str | None = None
+    notices: list[Notice] = []
+    logs: list[str] = []
+    """Lines for the host's log."""
+    view: View | None = None
+    """Present when it has changed, and for `session.opened`."""
+    wants: Literal["anchor", "history"] | None = None
+    """What `request.building` must bring before the session's next request, if anything."""

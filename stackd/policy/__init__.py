@@ -1,0 +1,1 @@
+"""The policy: its keys, and how its layers combine."""

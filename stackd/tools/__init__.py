@@ -1,0 +1,1 @@
+"""The `stack_*` tools: their schemas and texts, and what each does to the state."""
