@@ -1,0 +1,1 @@
+"""Working on recorded history: replay, tuning, policy cases and training."""
