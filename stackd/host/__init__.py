@@ -1,0 +1,1 @@
+"""Everything that knows OpenCode from the outside: installing into it, and running it."""

@@ -1,0 +1,178 @@
+"""A real OpenCode, with stackd installed, in a throw-away home. Only the model is scripted.
+
+def test_something(host):
+    script = host.model.script([bash("touch made"), "Made it."])
+    host.run("Make a file", env={"STACK_CHECK": "test -f made"})
+    assert host.decisions()[-1]["outcome"] == "done"
+"""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import ExitStack, suppress
+from pathlib import Path
+
+from stackd.host import sandbox
+from stackd.host.scripted import ScriptedModel
+
+REPO = Path(__file__).parents[2]
+DEADLINE = 120
+
+
+def binary_folder(version):
+    folder = REPO / "tests" / "hosts" / f"v{version}" / "node_modules" / ".bin"
+    assert (folder / "opencode").exists(), f"OpenCode {version} is missing: run scripts/test"
+    return folder
+
+
+def wait_for(condition, what="the condition", seconds=60):
+    """Poll until `condition()` is true, and return what it gave."""
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, f"Gave up waiting for {what}"
+        time.sleep(0.05)
+    return value
+
+
+def alive(pid):
+    state = subprocess.run(["ps", "-o", "stat=", "-p", str(pid)], capture_output=True, text=True)
+    return state.stdout.strip()[:1] not in ("", "Z")
+
+
+class Host:
+    """`config` is laid over OpenCode's configuration, and `env` over the environment.
+
+    `policy` is the text of the user's policy file. `stackd_bin` is the folder of another install.
+    """
+
+    def __init__(
+        self,
+        version=1,
+        wire="openai",
+        *,
+        level="auto",
+        files=None,
+        config=None,
+        env=None,
+        policy=None,
+        install=True,
+        stackd_bin=None,
+    ):
+        self.version = version
+        self._cleanup = ExitStack()
+        # Not pytest's tmp_path, which is too long to hold a socket.
+        folder = tempfile.TemporaryDirectory(prefix="stackd-", ignore_cleanup_errors=True)
+        self.root = Path(self._cleanup.enter_context(folder)).resolve()
+        self.home, self.project = self.root / "home", self.root / "project"
+        self.model = self._cleanup.enter_context(ScriptedModel())
+        self.config = sandbox.config(self.model.url, wire) | (config or {})
+        self.stackd_bin = stackd_bin or Path(sys.executable).parent
+        path = os.pathsep.join(
+            [str(binary_folder(version)), str(self.stackd_bin), os.environ["PATH"]]
+        )
+        self.env = sandbox.environment(self.root, path) | (env or {})
+        if level:
+            self.env.setdefault("STACK_AUTONOMY_LEVEL", level)
+        self._cleanup.callback(self._stop_daemon)
+        sandbox.make_project(self.project, files or {"README.md": "A project.\n"}, self.env)
+        if policy:
+            self.write_policy(policy)
+        if install:
+            self.stackd("install", "--offline")
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self._cleanup.close()
+
+    def write_policy(self, text):
+        file = self.home / ".config" / "stackd" / "policy.toml"
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_text(text)
+
+    def new_project(self, name, files=None):
+        """Another git project in the same home, for cases that share one server."""
+        folder = self.root / name
+        sandbox.make_project(folder, files or {"README.md": "A project.\n"}, self.env)
+        return folder
+
+    def environment(self, env=None, cwd=None):
+        """A value of None in `env` takes that variable away."""
+        own = {"OPENCODE_CONFIG_CONTENT": json.dumps(self.config), "PWD": str(cwd or self.project)}
+        return {k: v for k, v in (self.env | own | (env or {})).items() if v is not None}
+
+    def spawn(self, *command, env=None, cwd=None, **options):
+        """Start a process in this environment. Its group is ended when the host is closed."""
+        pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+        process = subprocess.Popen(
+            [str(word) for word in command],
+            env=self.environment(env, cwd),
+            cwd=cwd or self.project,
+            text=True,
+            start_new_session=True,
+            **pipes | options,
+        )
+        self._cleanup.callback(_end, process)
+        return process
+
+    def execute(self, *command, check=True, timeout=DEADLINE, **options):
+        process = self.spawn(*command, **options)
+        out, err = process.communicate(timeout=timeout)
+        assert not check or process.returncode == 0, f"{command}: {process.returncode}\n{out}{err}"
+        return subprocess.CompletedProcess(command, process.returncode, out, err)
+
+    def run_command(self, *args):
+        return [
+            "opencode",
+            "run",
+            *(["--standalone", "--auto"] if self.version == 2 else []),
+            *args,
+        ]
+
+    def run(self, *args, **options):
+        """Plain `opencode run ARGS`, to its end. It must exit with 0 unless `check=False`."""
+        return self.execute(*self.run_command(*args), **options)
+
+    def serve(self, **options):
+        """`opencode serve` on OpenCode 1."""
+        from tests.support.server import Server
+
+        return Server(self, **options)
+
+    def stackd(self, *args, **options):
+        return self.execute(self.stackd_bin / "stackd", *args, **options)
+
+    def json(self, *args, **options):
+        return json.loads(self.stackd(*args, "--json", **options).stdout)
+
+    def decisions(self, session=None, **options):
+        """Of that session, or of the project's latest."""
+        return self.json("why", "--all", *(["--session", session] if session else []), **options)
+
+    def daemon_pid(self):
+        return self.json("status", check=False)["pid"]
+
+    def _stop_daemon(self):
+        if not (self.home / ".local" / "state" / "stackd").exists():
+            return
+        if pid := self.daemon_pid():
+            with suppress(ProcessLookupError):
+                os.kill(pid, signal.SIGKILL)
+
+
+def _end(process):
+    if process.poll() is None:
+        os.killpg(process.pid, signal.SIGTERM)
+        with suppress(subprocess.TimeoutExpired):
+            process.wait(5)
+        with suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGKILL)
+        process.wait()
+    for pipe in (process.stdin, process.stdout, process.stderr):
+        if pipe:
+            pipe.close()

@@ -1,0 +1,106 @@
+"""`opencode serve` (OpenCode 1), and as much of its API as the tests use."""
+
+import base64
+import json
+import re
+import secrets
+import socket
+import subprocess
+import urllib.parse
+import urllib.request
+
+from tests.support.host import DEADLINE, wait_for
+
+
+class Server:
+    def __init__(self, host, env=None, args=()):
+        self.host = host
+        password = secrets.token_hex(16)
+        self._authorization = "Basic " + base64.b64encode(f"opencode:{password}".encode()).decode()
+        self.log = host.root / f"serve-{secrets.token_hex(4)}.log"
+        with self.log.open("w") as log:
+            self.process = host.spawn(
+                *("opencode", "serve", "--hostname", "127.0.0.1", "--port", free_port(), *args),
+                env={"OPENCODE_SERVER_PASSWORD": password, **(env or {})},
+                stdout=log,
+                stderr=subprocess.STDOUT,
+            )
+        self.url = wait_for(
+            lambda: re.search(r"http://127\.0\.0\.1:\d+(?=\s)", self.log.read_text()), "the server"
+        )[0]
+
+    def request(self, method, path, body=None, project=None):
+        query = urllib.parse.urlencode({"directory": project or self.host.project})
+        request = urllib.request.Request(
+            f"{self.url}{path}?{query}",
+            None if body is None else json.dumps(body).encode(),
+            {"Authorization": self._authorization, "Content-Type": "application/json"},
+            method=method,
+        )
+        direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+        with direct.open(request, timeout=DEADLINE) as response:
+            return json.loads(response.read() or "null")
+
+    def session(self, project=None, **body):
+        project = project or self.host.project
+        return Session(self, self.request("POST", "/session", body, project)["id"], project)
+
+
+class Session:
+    def __init__(self, server, id, project):
+        self.server, self.id, self.project = server, id, project
+
+    def request(self, method, path="", body=None):
+        return self.server.request(method, f"/session/{self.id}{path}", body, self.project)
+
+    def send(self, text, **fields):
+        """Write as the user, and return at once. Fields: agent, model, variant, ..."""
+        self.request("POST", "/prompt_async", {"parts": [{"type": "text", "text": text}], **fields})
+
+    def prompt(self, text, **fields):
+        """Write as the user, and wait for that turn, but not for its continuations."""
+        return self.request(
+            "POST", "/message", {"parts": [{"type": "text", "text": text}], **fields}
+        )
+
+    def command(self, name, arguments=""):
+        return self.request("POST", "/command", {"command": name, "arguments": arguments})
+
+    def abort(self):
+        """What Esc does."""
+        self.request("POST", "/abort", {})
+
+    def compact(self):
+        self.request("POST", "/summarize", {"providerID": "scripted", "modelID": "main"})
+
+    def messages(self):
+        return self.request("GET", "/message")
+
+    def busy(self):
+        status = self.server.request("GET", "/session/status", project=self.project)
+        return status.get(self.id, {"type": "idle"})["type"] != "idle"
+
+    def pending(self, kind):
+        """Its open requests of the kind `question` or `permission`."""
+        requests = self.server.request("GET", f"/{kind}", project=self.project)
+        return [request for request in requests if request["sessionID"] == self.id]
+
+    def decisions(self):
+        """Empty until the daemon knows the session."""
+        why = ("why", "--all", "--json", "--session", self.id)
+        result = self.server.host.stackd(*why, cwd=self.project, check=False)
+        return json.loads(result.stdout) if result.returncode == 0 else []
+
+    def outcome(self, number=1):
+        """Wait for the session's `number`th decision that has an outcome, and return it."""
+
+        def ending():
+            return [d for d in self.decisions() if d.get("outcome")][number - 1 :]
+
+        return wait_for(ending, f"outcome {number}")[0]
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
