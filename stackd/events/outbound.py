@@ -118,3 +118,5 @@ class Reply(BaseModel):
     """Present when it has changed, and for `session.opened`."""
     wants: Literal["anchor", "history"] | None = None
     """What `request.building` must bring before the session's next request, if anything."""
+    supervised: bool = False
+    """The session is in `auto`, so its next stop may be answered with an order."""

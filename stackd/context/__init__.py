@@ -1,0 +1,1 @@
+"""What the model is shown of the frames, and what is folded away."""

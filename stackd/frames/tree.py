@@ -1,0 +1,119 @@
+"""A project's frames, indexed so that no decision has to walk all of them."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+
+from stackd.frames.frame import FINISHED, OPEN, Frame
+
+MAX_DEPTH = 100
+MAX_FRAMES = 100_000
+
+Index = defaultdict[str | None, dict[str, Frame]]
+
+
+class Tree:
+    def __init__(self, frames: Iterable[Frame] = ()) -> None:
+        self.frames: dict[str, Frame] = {}
+        self.dirty: set[str] = set()
+        """Ids that were changed or removed since the caller last cleared this."""
+        self._children: Index = defaultdict(dict)
+        self._finished: Index = defaultdict(dict)
+        self._owned: Index = defaultdict(dict)
+        self._open: Index = defaultdict(dict)
+        self._blocked: Index = defaultdict(dict)
+        self._next_order = 0
+        for frame in sorted(frames, key=lambda frame: frame.order):
+            self._insert(frame)
+
+    def __len__(self) -> int:
+        return len(self.frames)
+
+    def __contains__(self, frame_id: object) -> bool:
+        return frame_id in self.frames
+
+    def __getitem__(self, frame_id: str) -> Frame:
+        return self.frames[frame_id]
+
+    def get(self, frame_id: str | None) -> Frame | None:
+        return self.frames.get(frame_id) if frame_id else None
+
+    def add(self, frame: Frame) -> Frame:
+        frame.order = self._next_order
+        self._insert(frame)
+        self.dirty.add(frame.id)
+        if frame.parent in self.frames:
+            # The mirror lists a frame's children in its file.
+            self.dirty.add(frame.parent)
+        return frame
+
+    def update(self, frame: Frame, **fields: object) -> None:
+        """The only way to change a frame, so that the indexes and `dirty` stay true."""
+        owner = frame.session
+        for name, value in fields.items():
+            setattr(frame, name, value)
+        if frame.session != owner:
+            for index in (self._owned, self._open, self._blocked):
+                index[owner].pop(frame.id, None)
+        self._index(frame)
+        self.dirty.add(frame.id)
+
+    def clear(self) -> None:
+        self.dirty.update(self.frames)
+        self.frames.clear()
+        for index in (self._children, self._finished, self._owned, self._open, self._blocked):
+            index.clear()
+
+    def roots(self) -> list[Frame]:
+        return [frame for frame in self.frames.values() if frame.parent not in self.frames]
+
+    def children(self, frame: Frame) -> list[Frame]:
+        return list(self._children.get(frame.id, {}).values())
+
+    def open_children(self, frame: Frame) -> Iterator[Frame]:
+        children = self._children.get(frame.id, {}).values()
+        return (child for child in children if child.kind == "task" and child.status in OPEN)
+
+    def finished_children(self, frame_id: str | None) -> dict[str, Frame]:
+        return self._finished.get(frame_id, {})
+
+    def ancestors(self, frame: Frame) -> list[Frame]:
+        """Nearest first."""
+        found = []
+        while parent := self.get(frame.parent):
+            found.append(frame := parent)
+        return found
+
+    def walk(self, frame: Frame) -> Iterator[tuple[int, Frame]]:
+        """The frame and all below it, depth first, each with its depth."""
+        stack = [(0, frame)]
+        while stack:
+            depth, frame = stack.pop()
+            yield depth, frame
+            stack.extend((depth + 1, child) for child in reversed(self.children(frame)))
+
+    def owned(self, session: str) -> list[Frame]:
+        return list(self._owned.get(session, {}).values())
+
+    def open_tasks(self, session: str) -> list[Frame]:
+        return list(self._open.get(session, {}).values())
+
+    def blocked(self, session: str) -> list[Frame]:
+        return list(self._blocked.get(session, {}).values())
+
+    def _insert(self, frame: Frame) -> None:
+        self.frames[frame.id] = frame
+        self._next_order = frame.order + 1
+        self._children[frame.parent][frame.id] = frame
+        self._index(frame)
+
+    def _index(self, frame: Frame) -> None:
+        self._owned[frame.session][frame.id] = frame
+        for entries, belongs in (
+            (self._open[frame.session], frame.kind == "task" and frame.status in OPEN),
+            (self._blocked[frame.session], frame.status == "blocked"),
+            (self._finished[frame.parent], frame.kind != "automatic" and frame.status in FINISHED),
+        ):
+            if belongs:
+                entries[frame.id] = frame
+            else:
+                entries.pop(frame.id, None)

@@ -1,0 +1,1 @@
+"""The state of projects and sessions, and the changes to it that tools and rules share."""
