@@ -1,8 +1,8 @@
 """The `[heuristics.*]` keys: one table of parameters for each heuristic."""
 
-from typing import Annotated
+from typing import Annotated, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from stackd.policy.values import Amount, Positive, Section, Share
 
@@ -40,16 +40,24 @@ class Duration(Section):
 class Stagnation(Section):
     """Advises another approach when steps repeat, and pops the frame if they go on."""
 
-    repeats: Positive = 6
-    """Repeated steps, more than the new ones among them make up for, that score 80."""
+    repeats: Positive = 7
+    """How many of the last `window` steps must bring nothing new to score 80."""
+    window: Annotated[Positive, Field(le=200)] = 12
+    """The steps that are counted. When all of them are repeats, the score is 100."""
     memory: Annotated[Positive, Field(le=500)] = 60
-    """How many different steps are remembered."""
+    """How many earlier steps a step is compared with."""
     polling_seconds: Amount = 60
     """A pause this long, or a `sleep`, makes a repeated step polling."""
     idle_turns: Positive = 3
     """Turns without progress, as told to `stack_should_pop`, that score 80."""
     grace_steps: Positive = 6
     """Steps after the advice at which `auto` pops, if the score is still at the threshold."""
+
+    @model_validator(mode="after")
+    def _reachable(self) -> Self:
+        if self.repeats > self.window:
+            raise ValueError(f"repeats ({self.repeats}) cannot exceed window ({self.window})")
+        return self
 
 
 class ContextOverflow(Section):

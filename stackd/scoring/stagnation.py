@@ -8,7 +8,8 @@ from stackd.text import plural
 
 def score(signals: Signals, policy: Policy) -> tuple[int, str]:
     marks, trail = policy.heuristics.stagnation, signals.trail
-    circling = ramp(trail.circling, marks.repeats, POP)
+    repeats = trail.recent.count(True)
+    circling = ramp(repeats, marks.repeats, POP, full=marks.window)
     # Reported failures make idle turns look worse, and prove nothing by themselves.
     idle = ramp(signals.idle_turns, marks.idle_turns, POP, full=3 * marks.idle_turns)
     claimed = max(idle, min(idle + 10 * signals.failure_signals, POP - 1))
@@ -17,9 +18,9 @@ def score(signals: Signals, policy: Policy) -> tuple[int, str]:
             f"{plural(signals.idle_turns, 'turn')} without progress, "
             f"{plural(signals.failure_signals, 'failure')} reported"
         )
-    if not trail.repeats:
+    if not repeats:
         return 0, "the last steps are new"
     return circling, (
-        f"{trail.repeats} of the last {plural(trail.span, 'step')} brought nothing new, "
+        f"{repeats} of the last {plural(len(trail.recent), 'step')} brought nothing new, "
         f"such as: {trail.example}"
     )

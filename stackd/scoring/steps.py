@@ -6,6 +6,7 @@ import zlib
 from stackd.events.inbound import StepFinished
 
 _READ_AT_MOST = 4000
+_ACKNOWLEDGEMENT = 400
 # What differs between two runs of one command: times, addresses, ids. Counts are kept, since
 # "4 failed" after "5 failed" is news.
 _VOLATILE = re.compile(r"\d(?:x[0-9a-f]+|\d{4,}|\d{0,3}(?:[.:]\d+)+|\d{0,3} ?[mµn]?s\b)")
@@ -55,8 +56,16 @@ def only_looks(step: StepFinished) -> bool:
     return bool(_QUERY.match(command) or _LOOK.match(command))
 
 
-def reports_failure(step: StepFinished) -> bool:
-    """For steps with no exit status, whose output is all there is to go by."""
+def is_setback(step: StepFinished) -> bool:
+    """Whether its output tells of a failure, so that getting it again is news to nobody."""
+    if step.exit is not None or step.error:
+        return failed(step) and bool(step.output.strip())
+    if step.paths:
+        return False
+    # Recorded runs may have nothing but the output. An edit that worked is answered in a line,
+    # or with the new text, which no other edit shares.
+    if step.tool in ("edit", "write") and len(step.output) > _ACKNOWLEDGEMENT:
+        return True
     return _FAILURE.search(step.output[:200].lower()) is not None
 
 

@@ -1,4 +1,8 @@
-"""A small, bounded memory of a session's recent steps."""
+"""A small, bounded memory of a session's recent steps, and which of them brought nothing new.
+
+A step is a repeat when an earlier one had the same action and result, or when it fails exactly as
+an earlier one did, whatever was tried. Progress restarts the count, and polling is no repeat.
+"""
 
 from pydantic import BaseModel
 
@@ -8,28 +12,80 @@ from stackd.scoring import steps
 from stackd.text import one_line
 
 
+def _last(items: list[int], count: int) -> list[int]:
+    return items[max(0, len(items) - count) :]
+
+
 class Trail(BaseModel):
     failures: int = 0
     """Commands that have failed in a row."""
-    circling: float = 0
-    repeats: int = 0
-    span: int = 0
+    recent: list[bool] = []
+    """For each step in the window, whether it counts as a repeat."""
     example: str = ""
-    seen: list[int] = []
+    """The latest repeated step."""
+    actions: list[int] = []
+    results: list[int] = []
+    since_edit: int = 0
+    since_pause: int = 0
     at: int = 0
 
     def observe(self, step: StepFinished, new_state: bool, policy: Policy) -> None:
         marks = policy.heuristics.stagnation
+        action, result, failed = steps.action(step), steps.result(step), steps.failed(step)
+        edit = step.tool in ("edit", "write")
+
+        # The time that a failing command takes is not patience.
+        paused = step.at - self.at - (step.duration_ms if failed else 0) if self.at else 0
+        if paused >= marks.polling_seconds * 1000 or steps.sleeps(step):
+            self.since_pause = 0
+        repeat = not new_state and self._seen(step, action, result, len(self.actions))
+        polling = (
+            repeat
+            and not (edit or step.error)
+            and not self._seen(step, action, result, self.since_pause)
+        )
+
         if step.tool == "bash":
-            self.failures = self.failures + 1 if steps.failed(step) else 0
-        if steps.sleeps(step) or (self.at and step.at - self.at >= marks.polling_seconds * 1000):
-            self.seen = []
-        self.at = step.at
-        key = steps.action(step) ^ steps.result(step)
-        repeat = key in self.seen and not new_state
-        self.seen = [*self.seen[1 - marks.memory :], key]
-        self.circling = min(max(0, self.circling + (1 if repeat else -1)), 2 * marks.repeats)
-        self.span = self.span + 1 if self.circling else 0
-        self.repeats = self.repeats + repeat if self.circling else 0
-        if repeat:
+            self._count_failure(step, failed, polling, policy)
+        if new_state or (step.files is None and not edit and self._answer_changed(action, result)):
+            self.recent.clear()
+        elif edit and not (repeat or failed) and True in self.recent:
+            # The files were not seen to change, so the edit only excuses the test before it.
+            self.recent[-1 - self.recent[::-1].index(True)] = False
+        if repeat and not polling:
             self.example = one_line(step.input or step.name, 80)
+
+        self.recent.append(repeat and not polling)
+        self.actions.append(action)
+        self.results.append(result)
+        del self.recent[: -marks.window], self.actions[: -marks.memory]
+        del self.results[: -marks.memory]
+        self.since_edit = 0 if edit else self.since_edit + 1
+        self.since_pause += 1
+        self.at = step.at
+
+    def _seen(self, step: StepFinished, action: int, result: int, within: int) -> bool:
+        results = _last(self.results, within)
+        if result not in results:
+            return False
+        pairs = zip(_last(self.actions, within), results, strict=True)
+        return (action, result) in pairs or steps.is_setback(step)
+
+    def _answer_changed(self, action: int, result: int) -> bool:
+        """Where nobody looked at the files, this is how an edit shows that it had an effect."""
+        return (
+            action in self.actions
+            and result not in self.results
+            and action not in _last(self.actions, self.since_edit)
+        )
+
+    def _count_failure(
+        self, step: StepFinished, failed: bool, polling: bool, policy: Policy
+    ) -> None:
+        if failed:
+            self.failures += not polling
+        elif self.failures:
+            # Looking into a failure that persists does not clear it.
+            persists = self.failures >= policy.heuristics.failure_boundary.failures
+            if not (persists and steps.only_looks(step)):
+                self.failures = 0
