@@ -1,0 +1,152 @@
+// Delivers events to the daemon in order, and fails open when it cannot.
+
+import { Daemon, isOlder } from "./daemon.ts"
+import type { Manifest } from "./manifest.ts"
+import type { Addressed, Reply } from "./protocol.ts"
+import { describe, within } from "./util.ts"
+
+/** How long the host is kept waiting for the daemon, once in each outage. */
+export const PATIENCE_MS = 5000
+const FIRST_START_MS = 15_000
+const LONGEST_RETRY_MS = 30_000
+const QUEUE_LIMIT = 1000
+
+interface Parcel {
+  event: Addressed
+  receive(reply: Reply): void
+  done(): void
+}
+
+export interface Reporter {
+  log(line: string): void
+  warn(text: string): void
+}
+
+export class Link {
+  /** While the daemon is down nobody waits for it, and events queue until it is back. */
+  down = false
+  private readonly daemon: Daemon
+  private readonly queue: Parcel[] = []
+  private last: Promise<unknown> = Promise.resolve()
+  private pumping = false
+  private closed = false
+  private trouble = ""
+
+  constructor(
+    private readonly manifest: Manifest,
+    private readonly reporter: Reporter,
+  ) {
+    this.daemon = new Daemon(manifest)
+  }
+
+  /** Makes sure of a daemon that is new enough, and asks it which tools to offer. */
+  async connect(project: string): Promise<"full" | "core"> {
+    const path = `/v1/tools?project=${encodeURIComponent(project)}`
+    const ask = async () =>
+      (await this.daemon.request<{ version?: string; profile?: string }>(path, PATIENCE_MS)).body
+    try {
+      let answer = await ask().catch((error) => {
+        if (isTimeout(error)) throw error
+      })
+      if (!answer || isOlder(answer.version ?? "", this.manifest.version)) {
+        await within(FIRST_START_MS, this.daemon.start())
+        answer = await ask()
+      }
+      return answer.profile === "core" ? "core" : "full"
+    } catch (error) {
+      this.trouble = describe(error)
+      this.giveUp()
+      return "full"
+    }
+  }
+
+  /** Queues the event. `receive` gets its reply whenever that comes. */
+  post(event: Addressed, receive: (reply: Reply) => void): void {
+    if (this.queue.length >= QUEUE_LIMIT) this.shed()
+    this.last = new Promise<void>((done) => this.queue.push({ event, receive, done }))
+    if (!this.pumping) void this.pump()
+  }
+
+  /** Waits until all that is queued now has been answered, unless the daemon is down. */
+  async flush(): Promise<void> {
+    if (this.down || this.queue.length === 0) return
+    const arrived = this.last.then(() => true)
+    if (!(await within(PATIENCE_MS, arrived))) this.giveUp()
+  }
+
+  async close(): Promise<void> {
+    await this.flush()
+    this.closed = true
+  }
+
+  private giveUp(): void {
+    if (this.down) return
+    this.down = true
+    const cause = this.trouble ? ` (${this.trouble})` : ""
+    this.reporter.warn(
+      `The stackd daemon does not answer${cause}. OpenCode goes on unsupervised until it is ` +
+        "back. `stackd doctor` can tell why.",
+    )
+  }
+
+  /** The first parcel may be in flight, and a session's opening carries its environment. */
+  private shed(): void {
+    const index = this.queue.findIndex((p, i) => i > 0 && p.event.type !== "session.opened")
+    if (index > 0) this.queue.splice(index, 1)[0]?.done()
+  }
+
+  private async pump(): Promise<void> {
+    this.pumping = true
+    let failures = 0
+    for (let parcel = this.queue[0]; parcel && !this.closed; parcel = this.queue[0]) {
+      try {
+        await this.deliver(parcel)
+        this.queue.shift()
+        parcel.done()
+        failures = 0
+        // A daemon that only limps along must not make the host wait again and again.
+        if (this.down && this.queue.length === 0) this.recovered()
+      } catch (error) {
+        this.trouble = describe(error)
+        await this.mend(error, failures++)
+      }
+    }
+    this.pumping = false
+  }
+
+  private async deliver({ event, receive }: Parcel): Promise<void> {
+    const { status, body } = await this.daemon.request<Reply>("/v1/events", 2 * PATIENCE_MS, event)
+    if (status === 503) throw new Unavailable(body.error)
+    if (status !== 200) return this.reporter.log(`${event.type} was refused: ${body.error}`)
+    try {
+      receive(body)
+    } catch (error) {
+      this.reporter.log(`The reply to ${event.type} could not be used: ${describe(error)}`)
+    }
+  }
+
+  private async mend(error: unknown, failures: number): Promise<void> {
+    if (failures > 1) this.giveUp()
+    if (failures > 0) {
+      const delay = Math.min(100 * 3 ** failures, LONGEST_RETRY_MS)
+      await new Promise((resolve) => setTimeout(resolve, delay).unref())
+    }
+    if (this.closed || isTimeout(error) || error instanceof Unavailable) return
+    await this.daemon.start().catch((cause) => {
+      this.trouble = describe(cause)
+      this.giveUp()
+    })
+  }
+
+  private recovered(): void {
+    this.down = false
+    this.trouble = ""
+    this.reporter.log("The daemon answers again.")
+  }
+}
+
+class Unavailable extends Error {}
+
+function isTimeout(error: unknown): boolean {
+  return (error as Error | undefined)?.name === "TimeoutError"
+}

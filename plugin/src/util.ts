@@ -1,0 +1,38 @@
+/** The start and the end of a long text. */
+export function clip(text: string, limit: number): string {
+  if (text.length <= limit) return text
+  const half = Math.floor(limit / 2)
+  return `${text.slice(0, half)}\n[…]\n${text.slice(text.length - half)}`
+}
+
+export function describe(error: unknown): string {
+  return error instanceof Error ? error.message : String(error)
+}
+
+const LONGEST_TIMER_MS = 2 ** 31 - 1
+
+/** `setTimeout`, which by itself would fire at once on a very long delay. */
+export function after(ms: number, action: () => void): NodeJS.Timeout {
+  return setTimeout(action, Math.min(ms, LONGEST_TIMER_MS))
+}
+
+/** Resolves when the time is up or the signal aborts. */
+export function sleep(ms: number, signal?: AbortSignal): Promise<void> {
+  return new Promise((resolve) => {
+    const wake = () => {
+      clearTimeout(timer)
+      signal?.removeEventListener("abort", wake)
+      resolve()
+    }
+    const timer = after(signal?.aborted ? 0 : ms, wake)
+    signal?.addEventListener("abort", wake)
+  })
+}
+
+/** The promise's value, or undefined if it takes longer than `ms`. */
+export function within<T>(ms: number, promise: Promise<T>): Promise<T | undefined> {
+  return new Promise((resolve, reject) => {
+    const timer = after(ms, () => resolve(undefined))
+    promise.then(resolve, reject).finally(() => clearTimeout(timer))
+  })
+}
