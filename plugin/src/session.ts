@@ -95,7 +95,11 @@ export class Session {
     const changed = this.supervisor.files.changedSince(this.first)
     const text = clip(turn.text ?? "", TEXT_LIMIT)
     this.halted = false
-    const reply = await this.ask({ ...turn, type: "turn.ended", text, files, changed }, hands, since)
+    const reply = await this.ask(
+      { ...turn, type: "turn.ended", text, files, changed },
+      hands,
+      since,
+    )
     const cancelled = since.aborted || hands.signal?.aborted
     return reply?.order?.do === "continue" && !cancelled ? reply.order.text : undefined
   }
