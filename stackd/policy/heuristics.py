@@ -42,7 +42,7 @@ class Stagnation(Section):
 
     repeats: Positive = 7
     """How many of the last `window` steps must bring nothing new to score 80."""
-    window: Annotated[Positive, Field(le=200)] = 12
+    window: Annotated[Positive, Field(le=200)] = 11
     """The steps that are counted. When all of them are repeats, the score is 100."""
     memory: Annotated[Positive, Field(le=500)] = 60
     """How many earlier steps a step is compared with."""

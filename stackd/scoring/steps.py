@@ -12,7 +12,7 @@ _ACKNOWLEDGEMENT = 400
 _VOLATILE = re.compile(r"\d(?:x[0-9a-f]+|\d{4,}|\d{0,3}(?:[.:]\d+)+|\d{0,3} ?[mµn]?s\b)")
 _FAILURE = re.compile(r"\b(?:error|fail(?:ed|ing|ures?)?|exception|cannot)\b(?![./_-]\w)")
 _SLEEP = re.compile(r"(?:^|[;&|(\n]|\bdo) {0,8}sleep +[1-9$\"]")
-_SEPARATOR = re.compile(r"&&|[;|\n]")
+_SEPARATOR = re.compile(r"&&|\|\||[;\n]")
 _QUOTED = re.compile(r"'[^']*'|\"[^\"]*\"")
 # For these, the status 1 is the answer "no".
 _QUERY = re.compile(
@@ -40,19 +40,21 @@ def result(step: StepFinished) -> int:
     return _digest(f"{step.exit} {_VOLATILE.sub('0', _ends(step.output))}")
 
 
-def _last_command(step: StepFinished) -> str:
-    return str(_SEPARATOR.split(_QUOTED.sub("''", _ends(step.input).strip()))[-1].strip())
+def _last_pipeline(step: StepFinished) -> list[str]:
+    """The commands of the pipeline that gave the step its exit status."""
+    pipeline = _SEPARATOR.split(_QUOTED.sub("''", _ends(step.input).strip()))[-1]
+    return [command.strip() for command in pipeline.split("|")]
 
 
 def failed(step: StepFinished) -> bool:
     """A search that finds nothing has not failed."""
-    if step.exit in (1, 123) and _QUERY.match(_last_command(step)):
+    if step.exit in (1, 123) and _QUERY.match(_last_pipeline(step)[-1]):
         return False
     return step.error or bool(step.exit)
 
 
 def only_looks(step: StepFinished) -> bool:
-    command = _last_command(step)
+    command = _last_pipeline(step)[0]
     return bool(_QUERY.match(command) or _LOOK.match(command))
 
 

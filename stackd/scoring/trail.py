@@ -49,9 +49,6 @@ class Trail(BaseModel):
             self._count_failure(step, failed, polling, policy)
         if new_state or (step.files is None and not edit and self._answer_changed(action, result)):
             self.recent.clear()
-        elif edit and not (repeat or failed) and True in self.recent:
-            # The files were not seen to change, so the edit only excuses the test before it.
-            self.recent[-1 - self.recent[::-1].index(True)] = False
         if repeat and not polling:
             self.example = one_line(step.input or step.name, 80)
 
