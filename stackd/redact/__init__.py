@@ -1,0 +1,58 @@
+"""Takes secrets out of text before it reaches the core, the store, a log or a broker.
+
+A check that is changed here gets refused, so what is only talk about a secret has to stay.
+"""
+
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from stackd.redact import named, shapes
+from stackd.redact.values import MARK
+
+if TYPE_CHECKING:
+    from pydantic import BaseModel
+
+__all__ = ["MARK", "holds_secret", "redact", "redact_event"]
+
+_Event = TypeVar("_Event", bound="BaseModel")
+# Ids and fingerprints, in events and in imported frames. Any other field is free text.
+_IDS = {"type", "id", "project", "session", "parent", "message", "turn", "ref", "files"}
+_IDS |= {"call", "calls", "results", "key", "last"}
+_FRAME_IDS = {"sessionID", "parentSessionID", "plannedChildren"}
+# Hiding one secret can uncover a neighbour, as in `ghp_…password=x1`.
+_PASSES = 4
+
+
+def redact(text: str) -> str:
+    for _ in range(_PASSES):
+        spans = sorted((*shapes.find(text), *named.find(text)))
+        if not spans:
+            break
+        pieces, done = [], 0
+        for start, end in spans:
+            if start > done or not pieces:
+                pieces += [text[done:start], MARK]
+            done = max(done, end)
+        text = "".join(pieces) + text[done:]
+    return text
+
+
+def holds_secret(text: str) -> bool:
+    """True also for text that has been redacted already."""
+    return MARK in redact(text)
+
+
+def redact_event(event: _Event) -> _Event:
+    """A copy without secrets, or the event itself when it holds none."""
+    fields = ((name, value) for name, value in vars(event).items() if value and name not in _IDS)
+    changes = {name: new for name, value in fields if (new := _cleaned(value)) != value}
+    return event.model_copy(update=changes) if changes else event
+
+
+def _cleaned(value: Any, name: str = "") -> Any:
+    if isinstance(value, str):
+        return MARK if name and named.is_secret(name, value) else redact(value)
+    if isinstance(value, list):
+        return [_cleaned(item, name) for item in value]
+    if isinstance(value, dict):
+        return {redact(k): v if k in _FRAME_IDS else _cleaned(v, k) for k, v in value.items()}
+    return redact_event(value) if hasattr(value, "model_copy") else value
