@@ -1,0 +1,55 @@
+"""A logistic model as JSON weights, and its inference."""
+
+import math
+import zlib
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+
+Weight = Annotated[float, Field(ge=-1e6, le=1e6)]
+
+
+def key(feature: str) -> str:
+    """Features are stored as hashes, so that a model's file holds nobody's words."""
+    return f"{zlib.crc32(feature.encode()):08x}"
+
+
+class Linear(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    format: Literal[1]
+    """Raised whenever the features change, since older weights then mean something else."""
+    model: Literal["last_words", "task_switch"]
+    classes: tuple[str, ...]
+    threshold: float = Field(gt=0, lt=1)
+    """The probability at which a stop is held, or a message is a switch."""
+    bias: tuple[Weight, ...]
+    weights: dict[str, tuple[Weight, ...]] = Field(min_length=1)
+
+    @model_validator(mode="after")
+    def _one_weight_for_each_class(self) -> Self:
+        if any(len(row) != len(self.classes) for row in (self.bias, *self.weights.values())):
+            raise ValueError("every row needs one weight for each class")
+        return self
+
+    @classmethod
+    def load(cls, data: dict[str, Any], name: str, classes: tuple[str, ...]) -> Self:
+        try:
+            linear = cls.model_validate(data)
+        except ValidationError as error:
+            first = error.errors()[0]
+            where = ".".join(map(str, first["loc"])) or "the file"
+            raise ValueError(f"not a {name} model ({where}: {first['msg']})") from None
+        if (linear.model, linear.classes) != (name, classes):
+            raise ValueError(f"not a {name} model with the classes {', '.join(classes)}")
+        return linear
+
+    def probabilities(self, features: Mapping[str, float]) -> dict[str, float]:
+        scores = list(self.bias)
+        for feature, value in features.items():
+            for index, weight in enumerate(self.weights.get(key(feature), ())):
+                scores[index] += weight * value
+        top = max(scores)
+        odds = [math.exp(score - top) for score in scores]
+        return {name: part / sum(odds) for name, part in zip(self.classes, odds, strict=True)}

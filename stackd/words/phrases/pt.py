@@ -1,0 +1,40 @@
+"""Portuguese."""
+
+AGENT = {
+    "offer": r"(?:quer|queres|deseja|gostaria) que|posso|devo|continuo|prossigo|sigo|podemos|deseja \w{2,14}r",
+    "soft": r"se (?:você )?(?:quiser|preferir|desejar)…(?:posso|\w{2,14}o)|também posso",
+    "open": r"qual|quais|o que|onde|^como|^quando|quant[oa]s?|quem|por que",
+    "either": r"ou",
+    "opinion": r"prefere~|acha|sua (?:decisão|opinião)",
+    "onward": r"continu[oae]r?|prossig[oa]|prosseguir|seguir|avanç~|próxim[oa]|o resto|restantes?|(?:passo|etapa) \d",
+    "risky": r"""
+        commitar|publi(?:c|qu)~|implant[oae]r?|exclu(?:o|a|ir|irá)|apag(?:o|ue|ar|ará)|delet[oa]r?|mescl~|sobrescrev~
+        produção|envi[oea]r?|forçar|descart[oea]r?|dropar|remov(?:o|a|er)…(?:tabela|banco|arquivos?|branch|dados)
+    """,
+    "intent": r"vou|vai|irá|\w{2,14}(?:ará|erá|irá|arei|erei|irei)|falta",
+    "plan": r"plano|proposta|proponho|abordagem",
+    "signoff": r"de acordo|concorda|aprova|(?:está|parece) (?:bom|certo|ok)|faz sentido|pode ser",
+    "leave": r"(?:precis|requer|exige|aguard|depende)~…(?:aprovação|permissão|confirmação|autorização)|^confirme|por favor,? confirme",
+    "need": r"""
+        (?:faça|fazer) (?:o )?login|inicie sessão|preciso (?:que|d[ao] (?:sua|seu))|não (?:posso|consigo) (?:continuar|prosseguir)
+        me (?:diga|avise|informe) (?:qual|quando|o)|me (?:envie|passe|mande)|aguardo (?:a |o )?(?:sua|seu)
+        por favor,? (?:execute|rode|forneça|escolha|informe|cole|envie)
+    """,
+    "courtesy": r"mais alguma|algo mais|como posso (?:te )?ajudar|(?:avise|diga) se|à disposição|qualquer dúvida|é só",
+    "done": r"pront[oa]s?|feit[oa]|conclu[ií]~|passa(?:m|ram|ndo)|terminei",
+    "next": r"(?:^|agora,? |seguida,? |seguir,? )(?:eu )?(?:vou|vamos|deixa eu|deixe-me) (?!esperar|aguardar|parar)\w{2,16}",
+    "later": r"se|quando|assim que|você|sua|seu|amanhã|mais tarde",
+    "background": r"em segundo plano|ainda est(?:á|ão) (?:rodando|em execução|executando)|aguardando (?:o|a) (?!sua|seu)\w{2,14}",
+}
+
+USER = {
+    "stop": r"pare|parar|chega|espere|espera|aguarde|pausa|pause|pausar|(?:é o )?suficiente|não (?:continue|prossiga)|é só",
+    "quit": r"(?:chega|suficiente|só|tudo|isso) por hoje|por hoje (?:é|chega)|continuamos (?:amanhã|depois)",
+    "go": r"não pare|sim|pode|continu[ae]r?|prossiga|prosseguir|siga|segue|seguir|vai|manda ver|termine|beleza|em frente",
+    "filler": r"por favor|por (?:enquanto|agora|hoje|aqui)|um (?:momento|pouco)|aqui|aí|agora|obrigad[oa]|vamos|pode|e|já",
+    "work": r"com|o|a|os|as|resto|restantes?|tarefas?|pendentes|passos?|próxim[oa]|tudo",
+    "consult": r"(?:pergunt|consult|confirm|esper|aguard|peça)~…(?:cada (?:passo|etapa|mudança|tarefa)|entre (?:os passos|as etapas))|(?:espere|aguarde) (?:o |a )?(?:meu|minha)",
+    "alone": r"não (?:me |precisa (?:me )?)?(?:pergunt|consult|esper|peça)~|sem (?:me )?perguntar",
+    "also": r"agora|também|outr[oa]|nov[oa]|aliás|quero|adicione|crie",
+    "back": r"isso|isto|ainda|sim|não|mas|erro|corrija",
+}

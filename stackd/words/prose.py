@@ -1,0 +1,88 @@
+"""The closing sentences of a reply, without its code, quotations and markup."""
+
+import re
+from typing import NamedTuple
+
+# Only the end of a text is read, so the time that it takes does not grow with the text.
+_WINDOW = 6000
+_PROSE = 1200
+_SENTENCES = 14
+
+_FENCE = re.compile(r"^[ \t]{0,12}(?:```|~~~)[`~]{0,9}([^`\n]{0,40})$", re.MULTILINE)
+_CODE = re.compile(r"`([^`\n]{1,300})`")
+_QUOTED = re.compile(
+    r'"([^"\n]{1,300})"|“([^“”\n]{1,300})”|„([^„“\n]{1,300})“|«([^«»\n]{1,300})»'
+    r"|「([^「」\n]{1,300})」|(?<!\w)'([^'\n]{1,300}\?)'(?!\w)"
+)
+_LINK = re.compile(r"\]\([^()\s]{1,300}\)|https?://[^\s)]{0,300}[\w/]")
+_ITEM = re.compile(r"(?:[-+•]|\d{1,2}[.)]|[A-Da-d]\))\s")
+_BREAK = re.compile(r"(?<=[.!?؟])(?<!e\.g\.)(?<!i\.e\.)(?<!vs\.)\s|(?<=[。！？])(?![)）])")
+_LETTER = re.compile(r"[^\W\d_]")
+_WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]|[a-zß-ɏа-яё']{1,24}|[?？:]")
+
+
+class Sentence(NamedTuple):
+    text: str
+    item: bool
+    """Whether it stands in a list or a table."""
+    paragraph: int
+    """How many paragraphs follow it."""
+
+
+def fold(text: str) -> str:
+    return text.lower().replace("’", "'")
+
+
+def tokens(folded: str) -> list[str]:
+    """Words, or single characters in the scripts that put no space between words."""
+    return _WORD.findall(folded)
+
+
+def closing(text: str) -> list[Sentence]:
+    """The last sentences, last first."""
+    text = text[-_WINDOW * 10 :].rstrip()[-_WINDOW:].replace("\r\n", "\n").lstrip("\ufeff")
+    found: list[Sentence] = []
+    paragraph = 0
+    for raw in reversed(_without_blocks(text)[-_PROSE:].split("\n")):
+        line = _plain(raw.strip())
+        if not _LETTER.search(line):
+            paragraph += bool(found) and found[-1].paragraph == paragraph
+            continue
+        marker = _ITEM.match(line)
+        item = bool(marker) or line.startswith("|")
+        for part in reversed(_BREAK.split(line[marker.end() :] if marker else line)):
+            if _LETTER.search(part):
+                found.append(Sentence(part.strip(), item, paragraph))
+        if len(found) >= _SENTENCES:
+            break
+    return found[:_SENTENCES]
+
+
+def _without_blocks(text: str) -> str:
+    """Fences are paired from the end, since the start of a long text is not seen."""
+    kept = []
+    end, inside = len(text), False
+    for fence in reversed(list(_FENCE.finditer(text))):
+        # Only an opening fence names a language.
+        opens = inside or bool(fence[1].strip())
+        if not opens:
+            kept.append(text[fence.end() : end])
+        end, inside = fence.start(), not opens
+    kept.append(text[:end])
+    return "\n".join(reversed(kept))
+
+
+def _plain(line: str) -> str:
+    if line.startswith(">") and line.rstrip('*_"”').endswith(("?", "？")) and "**" not in line:
+        return ""
+    line = _LINK.sub("", line)
+    line = _QUOTED.sub(_inert, _CODE.sub(_inert, line))
+    return ("- " + line[2:] if line.startswith("* ") else line).replace("*", "").lstrip("#> ")
+
+
+def _inert(match: re.Match[str]) -> str:
+    """A quoted command keeps its words, since `git push` matters. A quoted sentence does not."""
+    inner = match[match.lastindex or 0]
+    if "?" in inner or "？" in inner or (match[0][0] != "`" and inner.count(" ") > 2):
+        return "‹x›"
+    return "‹" + "_".join(re.split(r"[./\-]", inner[:60])) + "›"

@@ -1,0 +1,53 @@
+"""Judging an agent's last words, and whether a user's message starts another task."""
+
+from typing import Any, Literal, NamedTuple, cast, get_args
+
+from stackd.text import one_line
+from stackd.words import closing, rules, switch
+from stackd.words.features import features
+from stackd.words.linear import Linear
+
+Kind = Literal["report", "question", "check_in", "approval", "waiting", "continuing"]
+KINDS: tuple[Kind, ...] = get_args(Kind)
+HELD = ("question", "approval")
+CLASSES = ("approval", "check_in", "question", "report")
+SWITCH_SCORE = 0.7
+
+
+class Reading(NamedTuple):
+    kind: Kind
+    evidence: str
+    """The sentence that decided it."""
+
+
+class Reader:
+    def __init__(self, last_words: dict[str, Any], task_switch: dict[str, Any]) -> None:
+        """Takes parsed JSON weights, and raises ValueError if either is broken."""
+        self._last_words = Linear.load(last_words, "last_words", CLASSES)
+        self._task_switch = Linear.load(task_switch, "task_switch", switch.CLASSES)
+
+    def stop(self, final_text: str) -> Reading:
+        return judge(closing.read(final_text), self._last_words)
+
+    def switch(self, request: str, final_text: str, message: str) -> float:
+        """From 0 to 1, scaled so that the model's threshold falls at `SWITCH_SCORE`."""
+        model = self._task_switch
+        chance = model.probabilities(switch.features(request, final_text, message))["switch"]
+        odds = chance * SWITCH_SCORE * (1 - model.threshold)
+        return odds / (odds + (1 - chance) * (1 - SWITCH_SCORE) * model.threshold)
+
+
+def judge(lines: list[closing.Line], model: Linear) -> Reading:
+    if not lines:
+        return Reading("report", "")
+    kind, line = rules.needs_user(lines) or _predict(lines, model)
+    if kind == "report":
+        kind, line = rules.unfinished(lines) or (kind, line)
+    return Reading(cast(Kind, kind), one_line(line.text, 200))
+
+
+def _predict(lines: list[closing.Line], model: Linear) -> tuple[str, closing.Line]:
+    chances = model.probabilities(features(lines))
+    held = sum(chances[kind] for kind in HELD) >= model.threshold
+    kind = max(HELD if held else ("check_in", "report"), key=chances.__getitem__)
+    return kind, lines[closing.focus(lines) or 0]
