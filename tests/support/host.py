@@ -68,6 +68,7 @@ class Host:
         folder = tempfile.TemporaryDirectory(prefix="stackd-", ignore_cleanup_errors=True)
         self.root = Path(self._cleanup.enter_context(folder)).resolve()
         self.home, self.project = self.root / "home", self.root / "project"
+        self.database = self.home / ".local" / "state" / "stackd" / "stackd.db"
         self.model = self._cleanup.enter_context(ScriptedModel())
         self.config = sandbox.config(self.model.url, wire) | (config or {})
         self.stackd_bin = stackd_bin or Path(sys.executable).parent
@@ -158,7 +159,7 @@ class Host:
         return self.json("status", check=False)["pid"]
 
     def _stop_daemon(self):
-        if not (self.home / ".local" / "state" / "stackd").exists():
+        if not self.database.parent.exists():
             return
         if pid := self.daemon_pid():
             with suppress(ProcessLookupError):

@@ -9,6 +9,8 @@ import subprocess
 import urllib.parse
 import urllib.request
 
+from stackd import paths
+from stackd.store.history import History
 from tests.support.host import DEADLINE, wait_for
 
 
@@ -76,6 +78,11 @@ class Session:
     def messages(self):
         return self.request("GET", "/message")
 
+    def said(self):
+        """The text of each stored message in the user's role, continuations among them."""
+        users = [m for m in self.messages() if m["info"]["role"] == "user"]
+        return ["".join(part.get("text", "") for part in m["parts"]) for m in users]
+
     def busy(self):
         status = self.server.request("GET", "/session/status", project=self.project)
         return status.get(self.id, {"type": "idle"})["type"] != "idle"
@@ -86,10 +93,10 @@ class Session:
         return [request for request in requests if request["sessionID"] == self.id]
 
     def decisions(self):
-        """Empty until the daemon knows the session."""
-        why = ("why", "--all", "--json", "--session", self.id)
-        result = self.server.host.stackd(*why, cwd=self.project, check=False)
-        return json.loads(result.stdout) if result.returncode == 0 else []
+        """What `stackd why --all --json` prints, read from the store, which is cheap to poll."""
+        with History.open(self.server.host.database) as history:
+            decisions = history.decisions(str(paths.project_root(self.project)), self.id)
+        return [decision.model_dump() for decision in decisions]
 
     def outcome(self, number=1):
         """Wait for the session's `number`th decision that has an outcome, and return it."""
