@@ -4,8 +4,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from pydantic import ValidationError
+
 from stackd import paths
-from stackd.config import policy_file, trust
+from stackd.config import mistakes, policy_file, trust
 from stackd.config.keys import value_of
 from stackd.config.untrusted import USER_ONLY, rule_for
 from stackd.policy.model import Policy
@@ -32,7 +34,11 @@ def load(project: Path | None) -> Loaded:
     warnings: list[str] = []
     if project and (content := policy_file.read(paths.project_policy(project))):
         values, warnings = _from_project(project, content, policy)
-        policy = laid_over(policy, values)
+        try:
+            policy = laid_over(policy, values)
+        except ValidationError as error:
+            clashes = [f"together with {user_file}, {p}" for p in mistakes.wrong_values(error)]
+            raise mistakes.refusal(paths.project_policy(project), clashes) from None
     models = [Path(name) for name in policy.models.model_dump().values() if name]
     return Loaded(policy, [*sources(project), *models], warnings)
 

@@ -69,7 +69,8 @@ def wrong_values(error: ValidationError) -> list[str]:
             cause = f"it should be a list, such as [{shown}]"
         elif detail["type"] in ("int_parsing", "float_parsing"):
             cause = "it should be a plain number, with no comma or unit"
-        sentences.append(f"{key} = {shown}: {_safe(cause, 300)}.")
+        subject = f"[{key}]" if key in TABLES else f"{key} = {shown}"
+        sentences.append(f"{subject}: {_safe(cause, 300)}.")
     return sentences
 
 

@@ -103,3 +103,9 @@ def test_a_model_file_is_found_beside_its_policy_and_watched(project):
 def test_a_broken_layer_is_an_error_that_names_it(project):
     with pytest.raises(UserError, match=r"stack\.toml"):
         load(project, own="[limits")
+
+
+def test_files_that_clash_only_together_are_both_named(project):
+    user, own = "heuristics.stagnation.repeats = 10", "heuristics.stagnation.window = 8"
+    with pytest.raises(UserError, match=r"stack\.toml: together with .*policy\.toml.*repeats"):
+        load(project, user, own, trusted=True)
