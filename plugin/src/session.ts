@@ -14,6 +14,7 @@ const TEXT_LIMIT = 100_000
 const CANCEL_MS = 2000
 // These may complete a frame, or run a command, on the files as they are now.
 const NEEDS_FILES = new Set(["stack_frame_pop", "stack_wait", "stack_subagent_complete"])
+const SUPERSEDED = Symbol("superseded")
 const NO_ANSWER =
   "stackd did not answer, so this call may not have taken effect. Go on with the task without it."
 
@@ -61,8 +62,14 @@ export class Session {
     if (this.asking.size > 0) await within(CANCEL_MS, Promise.allSettled(this.asking))
   }
 
+  /** Cancels checks and waits without a word, because a newer message has made them moot. */
+  supersede(): Promise<void> {
+    this.cancel.abort(SUPERSEDED)
+    return this.interrupt()
+  }
+
   async userMessage(text: string, message?: string): Promise<void> {
-    await this.interrupt()
+    await this.supersede()
     this.halted = false
     const files = await this.scan()
     this.tell({ type: "user.message", message, text: clip(text, TEXT_LIMIT), files })
@@ -85,7 +92,7 @@ export class Session {
     const given = args && typeof args === "object" && !Array.isArray(args) ? args : {}
     const event: Event = { type: "tool.called", name, args: given, call: call || undefined, files }
     const reply = await this.ask(event, hands, since)
-    return reply ? (reply.text ?? "Cancelled by the user.") : NO_ANSWER
+    return reply ? (reply.text ?? "Cancelled, because a new message has arrived.") : NO_ANSWER
   }
 
   /** The text to continue with, if any. `since` is `signal` as it was when the turn ended. */
@@ -126,7 +133,8 @@ export class Session {
   private async follow(event: Event, hands: Hands, signal: AbortSignal) {
     let reply = await this.exchange(event)
     while (reply?.order && "ref" in reply.order) {
-      reply = await this.exchange(await carryOut(reply.order, this.supervisor.files, hands, signal))
+      const answer = await carryOut(reply.order, this.supervisor.files, hands, signal)
+      reply = signal.reason === SUPERSEDED ? {} : await this.exchange(answer)
     }
     return reply
   }

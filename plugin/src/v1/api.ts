@@ -1,0 +1,48 @@
+// OpenCode 1's shapes. Its plugin types name an older SDK than the one whose data it sends.
+
+import { randomBytes } from "node:crypto"
+import type { PluginInput } from "@opencode-ai/plugin"
+import type { AssistantMessage, Message, Part } from "@opencode-ai/sdk/v2"
+
+export type {
+  AssistantMessage,
+  Event,
+  Part,
+  TextPart,
+  ToolPart,
+  UserMessage,
+} from "@opencode-ai/sdk/v2"
+
+export type Client = PluginInput["client"]
+
+/** A stored message. An assistant's holds its tool calls together with their results. */
+export interface Entry<Info = Message> {
+  info: Info
+  parts: Part[]
+}
+
+export function isAssistant(entry: Entry): entry is Entry<AssistantMessage> {
+  return entry.info.role === "assistant"
+}
+
+let counter = 0
+
+/** An id that sorts among the host's own: the time and a counter, then random characters. */
+export function newId(prefix: "msg" | "prt"): string {
+  const order = BigInt.asUintN(48, BigInt(Date.now()) * 4096n + BigInt(++counter % 4096))
+  return `${prefix}_${order.toString(16).padStart(12, "0")}${randomBytes(7).toString("hex")}`
+}
+
+const [subcommand] = process.argv
+  .slice(2)
+  .filter((word, i, words) => !word.startsWith("-") && words[i - 1] !== "--log-level")
+
+/** Plain `opencode run`, which exits as soon as its session is idle. */
+export const HEADLESS = subcommand === "run"
+
+/** `opencode run` puts quotes around an argument that holds a space. */
+export function unquote(text: string): string {
+  const inner = text.slice(1, -1)
+  const quoted = HEADLESS && text === `"${inner}"` && !/(?<!\\)"/.test(inner)
+  return quoted ? inner.replaceAll('\\"', '"') : text
+}

@@ -1,0 +1,105 @@
+// What the adapter remembers of each host session.
+
+import type { Session } from "../session.ts"
+import type { Supervisor } from "../supervisor.ts"
+import type { AssistantMessage, Client, Entry, UserMessage } from "./api.ts"
+import { stepOf } from "./steps.ts"
+import { toolCalls, usageOf } from "./transcript.ts"
+
+// A background subagent's result reaches its caller a moment after the subagent has ended.
+const DELIVERY_MS = 3000
+
+export class Chat {
+  busy = false
+  /** The message that the running turn answers: its agent, model and variant. */
+  user: UserMessage | undefined
+  /** The newest reply, as the host's events tell of it. */
+  reply: AssistantMessage | undefined
+  error: AssistantMessage["error"]
+  window = 0
+  /** Requests to the model in this process, and how many there were at the last turn's end. */
+  requests = 0
+  settled = 0
+  /** The next request is the summariser's. */
+  summarising = false
+  /** The last turn that was put to the daemon, and the end of all that came of it. */
+  decided: string | undefined
+  deciding: Promise<unknown> = Promise.resolve()
+  /** A check or a wait is running after the turn has ended. */
+  holding = false
+  /** A continuation handed to `session.stopping`, which the host has yet to store. */
+  handed: string | undefined
+  /** Messages that another plugin wrote, and whether the user has started another loop. */
+  readonly foreign = new Set<string>()
+  otherLoop = false
+  readonly questions = new Set<string>()
+  /** Background subagents, each with the time at which it ended. */
+  readonly jobs = new Map<string, number>()
+  /** The message that the user has gone back to. */
+  undone: string | undefined
+  private counted = 0
+
+  constructor(
+    readonly session: Session,
+    readonly parent: Chat | undefined,
+    readonly app: App,
+  ) {}
+
+  get id(): string {
+    return this.session.id
+  }
+
+  get background(): number {
+    return [...this.jobs.values()].filter((ended) => Date.now() < ended + DELIVERY_MS).length
+  }
+
+  /** The host's newest stored message. */
+  async last(): Promise<Entry | undefined> {
+    const request = { path: { id: this.id }, query: { limit: 1 }, throwOnError: true } as const
+    return (await this.app.client.session.messages(request)).data.at(-1) as Entry | undefined
+  }
+
+  /**
+   * Reports the reply to our last request: its failed tools, which fire no hook, and its usage.
+   * Counting by request leaves out the old messages that a fork or a resumed session brings.
+   */
+  async count(reply: Entry<AssistantMessage>): Promise<void> {
+    if (this.counted === this.requests) return
+    this.counted = this.requests
+    for (const { tool, state } of toolCalls(reply)) {
+      if (state.status !== "error" || state.metadata?.interrupted) continue
+      const step = stepOf(tool, state.input, this.app.directory)
+      await this.session.step({ ...step, error: true, output: state.error })
+    }
+    const usage = usageOf(reply, this.window)
+    if (reply.info.finish) this.session.tell({ type: "model.finished", ...usage })
+    if (reply.info.summary && !reply.info.error) {
+      this.session.tell({ type: "compaction", phase: "finished" })
+    }
+  }
+}
+
+/** One instance of the host: a directory and its sessions. */
+export class App {
+  readonly chats = new Map<string, Chat>()
+  readonly readOnlyAgents = new Set(["plan"])
+  /** The host has `session.stopping`, so it needs no latch. */
+  hasStopping = false
+
+  constructor(
+    readonly client: Client,
+    readonly directory: string,
+    readonly supervisor: Supervisor,
+  ) {}
+
+  async open(id: string): Promise<Chat> {
+    const known = this.chats.get(id)
+    if (known) return known
+    const { data } = await this.client.session.get({ path: { id }, throwOnError: true })
+    const parent = data.parentID ? await this.open(data.parentID) : undefined
+    const session = this.supervisor.open(id, { title: data.title, parent: parent?.id })
+    const chat = this.chats.get(id) ?? new Chat(session, parent, this)
+    this.chats.set(id, chat)
+    return chat
+  }
+}

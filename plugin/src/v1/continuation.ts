@@ -1,0 +1,52 @@
+// Sends a continuation to an idle session, and makes sure that a turn comes of it.
+
+import { describe, sleep } from "../util.ts"
+import { newId, type Part } from "./api.ts"
+import type { Chat } from "./chat.ts"
+
+const START_MS = 5000
+const LOOK_MS = 50
+
+/** Our messages are known by this mark on a stored part, never by their text. */
+export const MARK = { stackd: true }
+
+export function isOurs(parts: Part[]): boolean {
+  return parts.some((part) => part.type === "text" && part.metadata?.stackd === true)
+}
+
+/** Without these the host falls back to its default agent, which may be allowed more. */
+export function sameVoice({ user }: Chat) {
+  if (!user) return {}
+  const { variant, ...model } = user.model
+  return { agent: user.agent, model, variant, system: user.system }
+}
+
+/**
+ * Tries twice. If the host was already handed the text another way, that was the first try.
+ * Both tries carry the same ids, so the message is stored once.
+ */
+export async function sendContinuation(
+  chat: Chat,
+  text: string,
+  signal: AbortSignal,
+  handed = false,
+): Promise<void> {
+  const { requests } = chat
+  const over = () => signal.aborted || chat.requests > requests
+  const parts = [{ id: newId("prt"), type: "text" as const, text, metadata: MARK }]
+  const body = { ...sameVoice(chat), messageID: newId("msg"), parts }
+  let error = ""
+  for (const send of [!handed, true]) {
+    if (over()) return
+    try {
+      const request = { path: { id: chat.id }, body, throwOnError: true } as const
+      if (send) await chat.app.client.session.promptAsync(request)
+    } catch (cause) {
+      error = describe(cause)
+    }
+    // A busy session may take its time to reach the model, while its tools or servers start.
+    const deadline = performance.now() + START_MS
+    while (!over() && (chat.busy || performance.now() < deadline)) await sleep(LOOK_MS)
+  }
+  if (!over()) chat.session.tell({ type: "continuation.failed", error })
+}

@@ -1,0 +1,53 @@
+// What happens before each request to the model.
+
+import { applyView } from "../view.ts"
+import { type Entry, isAssistant, type UserMessage } from "./api.ts"
+import type { Chat } from "./chat.ts"
+import { type Latch, unlatched } from "./latch.ts"
+import { messageOf, newest, SHAPE } from "./transcript.ts"
+import { decide, endTurn } from "./turns.ts"
+
+/** The host reads only the array that it passed in. */
+function replace(entries: Entry[], next: Entry[]): void {
+  entries.length = 0
+  for (const entry of next) entries.push(entry)
+}
+
+export async function beforeRequest(chat: Chat, entries: Entry[], latch: Latch): Promise<void> {
+  const { session } = chat
+  if (chat.summarising) {
+    chat.summarising = false
+    return replace(entries, applyView(unlatched(entries), session.view, SHAPE))
+  }
+  const reply = newest(entries.filter(isAssistant))
+  if (reply && isAssistant(reply)) await chat.count(reply)
+  if (!(await latch.release(chat, entries))) return
+  chat.user = newest(entries.filter((entry) => !isAssistant(entry)))?.info as UserMessage
+  const shown = unlatched(entries)
+  const last = shown.at(-1)
+  if (last) await session.beforeRequest(last.info.id, () => shown.map(messageOf))
+  if (session.halted) {
+    if (reply) await decide(chat, reply, session.signal, { finish: "aborted" })
+    session.halted = false
+    await endTurn(chat)
+    return
+  }
+  chat.requests++
+  chat.error = undefined
+  chat.handed = undefined
+  await latch.arm(chat, entries)
+  replace(entries, applyView(shown, session.view, SHAPE))
+}
+
+/** Gives the text for the summariser. */
+export async function beforeCompaction(chat: Chat, latch: Latch): Promise<string | undefined> {
+  chat.summarising = true
+  latch.disarm(chat)
+  if (chat.reply) {
+    const path = { id: chat.id, messageID: chat.reply.id }
+    const reply = (await chat.app.client.session.message({ path })).data as Entry | undefined
+    if (reply && isAssistant(reply)) await chat.count(reply)
+  }
+  chat.requests++
+  return (await chat.session.ask({ type: "compaction", phase: "started" }))?.text ?? undefined
+}
