@@ -1,0 +1,82 @@
+// Offers stackd's tools, and reports the calls of the host's.
+
+import { resolve } from "node:path"
+import type { Tool } from "../manifest.ts"
+import type { ToolKind } from "../protocol.ts"
+import type { Step } from "../steps.ts"
+import type { Adapter } from "./adapter.ts"
+import type { Call, CallEnded, ToolDefinition } from "./api.ts"
+import { textOf } from "./messages.ts"
+import { Permission } from "./permission.ts"
+
+const KINDS = new Map<string, ToolKind>([
+  ["shell", "bash"],
+  ["read", "read"],
+  ["webfetch", "read"],
+  ["glob", "search"],
+  ["grep", "search"],
+  ["websearch", "search"],
+  ["edit", "edit"],
+  ["patch", "edit"],
+  ["write", "write"],
+  ["subagent", "subagent"],
+])
+
+function toStep(call: CallEnded, directory: string): Step {
+  const tool = KINDS.get(call.tool) ?? "other"
+  const { command, path } = (call.input ?? {}) as { command?: unknown; path?: string }
+  const input =
+    tool === "bash" && typeof command === "string" ? command : JSON.stringify(call.input)
+  const step = { tool, name: call.tool, input: input ?? "" }
+  if (call.status === "error") return { ...step, output: call.error.message, error: true }
+  const { content, output: details } = call.result
+  const output = textOf(content ?? details)
+  if (tool === "bash") return { ...step, output, exit: details?.exit, error: details?.timeout }
+  if (tool !== "edit" && tool !== "write") return { ...step, output }
+  const paths = path ? [path] : (details?.applied ?? []).map((file) => file.target)
+  const whole = (name: string) => (name.startsWith("~/") ? name : resolve(directory, name))
+  return { ...step, output, paths: paths.map(whole) }
+}
+
+export async function hookTools(adapter: Adapter): Promise<void> {
+  const { ctx, supervisor } = adapter
+  /** When each call began, until it has been reported. */
+  const running = new Map<string, number>()
+  const key = (call: Call) => `${call.messageID}/${call.id}`
+
+  const define = ({ name, description, parameters }: Tool): ToolDefinition => ({
+    name,
+    description,
+    input: parameters,
+    options: { codemode: false },
+    async execute(input, call) {
+      const permission = new Permission(ctx, call)
+      const text = await supervisor.guard(name, async () => {
+        const { session } = await adapter.open(call.sessionID)
+        running.delete(key(call))
+        const hands = { signal: call.signal, permit: permission.permit }
+        return session.tool(name, input, call.id, hands)
+      })()
+      // The host ends the turn on this error, as it does when its own shell is declined.
+      if (permission.declined) throw permission.refusal
+      const lines = [text ?? "stackd failed. Go on without it.", permission.refusal?.message]
+      return { content: lines.filter(Boolean).join("\n") }
+    },
+  })
+
+  // A `stack_*` call that the host refused never reached the daemon, so it counts as a step.
+  async function report(call: CallEnded): Promise<void> {
+    const began = running.get(key(call))
+    running.delete(key(call))
+    if (began === undefined && supervisor.tools.some((tool) => tool.name === call.tool)) return
+    const duration_ms = began && Math.round(performance.now() - began)
+    const { session } = await adapter.open(call.sessionID)
+    await session.step({ ...toStep(call, ctx.location.directory), duration_ms })
+  }
+
+  await ctx.tool.transform((editor) => {
+    for (const tool of supervisor.tools) editor.add(define(tool))
+  })
+  await ctx.tool.hook("execute.before", (call) => void running.set(key(call), performance.now()))
+  await ctx.tool.hook("execute.after", supervisor.guard("execute.after", report))
+}
