@@ -8,6 +8,7 @@ from pathlib import Path
 import click
 
 from stackd import paths
+from stackd.cli.policy_test import test
 from stackd.errors import UserError
 from stackd.text import plural, printable
 
@@ -105,6 +106,9 @@ def schema() -> None:
     from stackd.config import writing
 
     click.echo(writing.json_schema(), nl=False)
+
+
+policy.add_command(test)
 
 
 @click.command()

@@ -33,7 +33,7 @@ def parse(path: Path, data: bytes) -> dict[str, Any]:
     """What the bytes set, by dotted key. Every mistake in them is named at once."""
     found: dict[str, Any] = {}
     problems = []
-    for key, value in _flattened(_table(path, data)):
+    for key, value in _flattened(table(path, data)):
         if key not in KEYS:
             problems.append(mistakes.unknown_key(key, value))
         elif key in found:
@@ -50,7 +50,8 @@ def parse(path: Path, data: bytes) -> dict[str, Any]:
     return {key: _anchored(path, key, value) for key, value in checked.items()}
 
 
-def _table(path: Path, data: bytes) -> dict[str, Any]:
+def table(path: Path, data: bytes) -> dict[str, Any]:
+    """The TOML in the bytes, whatever its keys."""
     try:
         text = data.decode("utf-8-sig")
     except UnicodeDecodeError as error:
@@ -67,8 +68,8 @@ def _table(path: Path, data: bytes) -> dict[str, Any]:
         raise mistakes.refusal(path, [mistakes.bad_syntax(text, error)]) from None
 
 
-def _flattened(table: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
-    for name, value in table.items():
+def _flattened(content: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for name, value in content.items():
         key = prefix + name.strip().lower()
         if key in TABLES and isinstance(value, dict):
             yield from _flattened(value, f"{key}.")

@@ -9,11 +9,22 @@ from stackd.redact.values import Span, is_mixed, stands_in
 # Enough of a value to judge it by. Reading no further keeps the search linear.
 _SAMPLE = 200
 _NAME_CHARACTERS = string.ascii_letters + string.digits + "_-"
-_NAME_END = re.compile(
-    r"(?:pass(?:word|wd|phrase|)|pwd|secret|token|key(?:_base|)|auth|credentials?)"
-    r"(?P<link>(?:\\?[\"']\]?|)(?::[ ]str[ ]=[ ]|[ \t]{0,40}+(?:=>|:=|=(?!=)|:(?!:))[ \t]{0,40}+)"
-    r"|[ ]{1,4}(?!-))"
+_LINK = (
+    r"(?P<link>(?:\\?[\"']\]?|)(?:: str = |[ \t]{0,40}+(?:=>|:=|=(?!=)|:(?!:))[ \t]{0,40}+)"
+    r"| is:? | {1,4}(?!-))"
 )
+_NAME_ENDS = {
+    stem: re.compile(stem + rest + _LINK)
+    for stem, rest in {
+        "pass": "(?:word|wd|phrase)?",
+        "pwd": "",
+        "secret": "",
+        "token": "",
+        "key": "(?:_base)?",
+        "auth": "",
+        "credential": "s?",
+    }.items()
+}
 _SURE_NAME = re.compile(
     r"(?i:pass(?:word|wd|phrase)|secret(?:_key_base)?"
     r"|(?:api|access|secret|private|signing|encryption|master|account|subscription)[_-]?key"
@@ -64,16 +75,18 @@ _COOKIE = re.compile(r"cookie\\?[\"']?: ?\\?[\"']?[\w.-]{1,80}=([^\n\"'\\]{6,})"
 def find(text: str) -> Iterator[Span]:
     # "İ" is the one letter that grows in lower case, which would shift every position.
     lower = text.replace("İ", "I").lower()
-    done = 0
-    for match in _NAME_END.finditer(lower):
-        if match.start() >= done and (span := _assigned(text, *match.span("link"))):
-            done = span[1]
-            yield span
+    for stem, pattern in _NAME_ENDS.items():
+        done = 0
+        for match in pattern.finditer(lower) if stem in lower else ():
+            if match.start() >= done and (span := _assigned(text, *match.span("link"))):
+                done = span[1]
+                yield span
     for sign, pattern in _FLAGS:
         for match in pattern.finditer(text) if sign in text else ():
             if match.lastindex and not stands_in(match[match.lastindex]):
                 yield match.span(match.lastindex)
-    yield from _headers(lower)
+    if "authorization" in lower or "bearer " in lower or "cookie" in lower:
+        yield from _headers(lower)
 
 
 def is_secret(name: str, value: str) -> bool:
@@ -109,17 +122,17 @@ def _assigned(text: str, name_end: int, start: int) -> Span | None:
     sample = pattern.match(text, start, start + _SAMPLE)
     if not sample or not is_secret(name, sample[0]):
         return None
-    if quote:
-        # Words in quotes after a lower-case name are a message, or the code between two strings.
-        literal = " " not in sample[0] or name.isupper() or _is_setting(link, sample[0])
+    if link.startswith(" is"):
+        literal = sample[0].rstrip(".!").isalnum() and is_mixed(sample[0])
+    elif quote:
+        # Several words may be a message, or the code between two strings.
+        literal = " " not in sample[0] or (
+            sample[0][0].isalnum() and (name.isupper() or ":" not in link)
+        )
     else:
         literal = _is_literal(lead, name, link, sample)
     whole = pattern.match(text, start) if literal else None
     return whole.span() if whole else None
-
-
-def _is_setting(link: str, value: str) -> bool:
-    return ":" not in link and value[0].isalnum()
 
 
 def _is_literal(lead: str, name: str, link: str, sample: re.Match[str]) -> bool:
