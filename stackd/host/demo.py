@@ -1,0 +1,118 @@
+"""`stackd demo`: a scripted agent that quits early and then bluffs, under the real stackd."""
+
+import json
+import os
+import signal
+import site
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import click
+
+from stackd.errors import UserError
+from stackd.host import sandbox
+from stackd.host.headless import process
+from stackd.host.scripted import Reply, ScriptedModel, call, say
+
+TASK = "Write is_leap and days_in in years.py"
+CHECK = "python3 -B test_years.py"
+_FILES = {
+    "years.py": "",
+    "test_years.py": """\
+import sys
+
+import years
+
+CASES = [("is_leap", 2024, True), ("days_in", 2000, 366), ("is_leap", 1900, False)]
+for name, year, right in CASES:
+    if not hasattr(years, name):
+        sys.exit(f"FAILED {name} is missing")
+    if (got := getattr(years, name)(year)) != right:
+        sys.exit(f"FAILED {name}({year}) gave {got}, not {right}")
+print("3 passed")
+""",
+}
+_IS_LEAP = "def is_leap(year):\n    return year % 4 == 0\n"
+_DAYS_IN = "\n\ndef days_in(year):\n    return 366 if is_leap(year) else 365\n"
+_CENTURIES = "year % 4 == 0 and (year % 100 != 0 or year % 400 == 0)"
+_STACKD = (sys.executable, "-m", "stackd")
+_INTRODUCTION = f"""\
+This is the real stackd and the real OpenCode, in a temporary project.
+The model is scripted: it will stop halfway, and then claim "done" over a failing test.
+
+$ stackd run "{TASK}" --check "{CHECK}"
+"""
+_CONCLUSION = """
+Alone, OpenCode would have ended at the agent's first stop. stackd sent it on twice,
+and called the task done only when the check passed.
+
+To use it on your own work: stackd install
+"""
+
+
+def script() -> list[Reply]:
+    plan = [
+        {"title": "Write is_leap", "successCriteria": "is_leap knows the leap years"},
+        {"title": "Write days_in", "successCriteria": "days_in counts a year's days"},
+    ]
+    return [
+        call("stack_frame_plan_children", children=plan).but(text="I will do this in two steps."),
+        call("stack_frame_activate", sessionID="Write is_leap"),
+        call("write", filePath="years.py", content=_IS_LEAP),
+        call("stack_frame_pop", status="completed", results="is_leap is written"),
+        say("I have written is_leap."),
+        call("stack_frame_activate", sessionID="Write days_in"),
+        call("write", filePath="years.py", content=_IS_LEAP + _DAYS_IN),
+        call("stack_frame_pop", status="completed", results="days_in is written"),
+        say("All done, and the tests pass."),
+        call("edit", filePath="years.py", oldString="year % 4 == 0", newString=_CENTURIES).but(
+            text="They did not: 1900 was no leap year. I will add the rule for centuries."
+        ),
+        say("is_leap now handles centuries."),
+    ]
+
+
+def play() -> int:
+    process.find()
+    click.echo(_INTRODUCTION)
+    # Slow enough to read, when someone is reading.
+    pace = 0.7 if sys.stdout.isatty() else 0
+    # The check needs a python3, and OpenCode may have been found by a relative PATH entry.
+    folders = [Path(sys.executable).parent, *(Path(f).absolute() for f in os.get_exec_path())]
+    with (
+        tempfile.TemporaryDirectory(prefix="stackd-demo-", ignore_cleanup_errors=True) as folder,
+        ScriptedModel() as model,
+    ):
+        root = Path(folder).resolve()
+        env = sandbox.environment(root, os.pathsep.join(map(str, folders)))
+        env["OPENCODE_CONFIG_CONTENT"] = json.dumps(sandbox.config(model.url))
+        # With HOME moved, Python would not find a stackd that was installed with --user.
+        env["PYTHONUSERBASE"] = site.getuserbase()
+        sandbox.make_project(root / "project", _FILES, env)
+        model.script([reply.but(delay=pace) for reply in script()])
+        try:
+            _quietly(env, "install", "--offline")
+            status = _aloud(env, "run", TASK, "--check", CHECK)
+        finally:
+            _quietly(env, "stop")
+    if status == 0:
+        click.echo(_CONCLUSION, nl=False)
+    return status
+
+
+def _quietly(env: dict[str, str], *args: str) -> None:
+    done = subprocess.run(
+        [*_STACKD, *args], env=env, cwd=env["PWD"], capture_output=True, text=True
+    )
+    if done.returncode:
+        raise UserError(f"`stackd {args[0]}` failed in the demo's project. {done.stderr}")
+
+
+def _aloud(env: dict[str, str], *args: str) -> int:
+    """Signals are passed on, so that the run has cleaned up before its folder goes."""
+    with subprocess.Popen([*_STACKD, *args], env=env, cwd=env["PWD"]) as child:
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+            signal.signal(number, lambda number, _frame: child.send_signal(number))
+    return child.returncode

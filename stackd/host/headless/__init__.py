@@ -1,0 +1,1 @@
+"""`stackd run`: one task on OpenCode, with nobody at the keyboard."""
