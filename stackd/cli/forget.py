@@ -1,0 +1,42 @@
+"""Deleting what stackd knows of a project or a session."""
+
+import sys
+from pathlib import Path
+
+import click
+
+from stackd import paths
+from stackd.errors import UserError
+from stackd.text import one_line, plural, printable
+
+
+@click.command()
+@click.option("--session", metavar="ID", help="Only this session and its subagents.")
+@click.option("--yes", is_flag=True, help="Do not ask.")
+def forget(session: str | None, yes: bool) -> None:
+    """Delete this project's events, decisions and frames, from the database and the mirror.
+
+    \b
+    Example:
+      stackd forget --session ses_4f2a --yes
+    """
+    from stackd import client
+    from stackd.store.history import History
+
+    project = str(paths.project_root(Path.cwd()))
+    with History.open() as history:
+        known = project in history.projects()
+        sessions = [row.id for row in history.sessions(project)]
+    if session is not None and session not in sessions:
+        raise UserError(f"{project} has no session {one_line(session)}. See `stackd status`.")
+    if not known:
+        click.echo(printable(f"stackd knows nothing of {project}."))
+        return
+    if not yes:
+        if not sys.stdin.isatty():
+            raise UserError("This cannot be undone. Run it in a terminal, or add --yes.")
+        what = f"session {session}" if session else plural(len(sessions), "session")
+        click.confirm(printable(f"Forget {what} of {project}, for good?"), abort=True)
+    client.ensure()
+    done = client.request("POST", "/v1/forget", {"project": project, "session": session})
+    click.echo(printable(f"Forgot {plural(done['sessions'], 'session')} of {project}."))

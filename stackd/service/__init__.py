@@ -1,0 +1,1 @@
+"""The daemon: it carries events to the core, and what the core changed to the store."""

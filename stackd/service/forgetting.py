@@ -1,0 +1,45 @@
+"""Retention and `stackd forget`, with memory and the mirrors kept in step with the database."""
+
+from stackd.service.supervisor import Supervisor, now_ms
+from stackd.store import retention
+from stackd.store.history import History
+from stackd.store.state import project_id
+
+
+def forget(supervisor: Supervisor, path: str, session: str | None) -> int:
+    """Forget a session with its subagents, or a whole project. Returns how many sessions went."""
+    database, sql = supervisor.database, supervisor.database.sql
+    history, project = History(sql), project_id(sql, path)
+    names = {row.id for row in history.sessions(path)}
+    if session is not None:
+        names &= set(history.family(path, session))
+    with database.transaction():
+        for name in names:
+            retention.forget_session(sql, project, name)
+        if session is None:
+            retention.forget_frames(sql, project)
+    _show(supervisor, path)
+    if session is None:
+        with database.transaction():
+            retention.forget_project(sql, project)
+        supervisor.mirrors.failures.pop(path, None)
+    retention.release_space(sql)
+    return len(names)
+
+
+def prune(supervisor: Supervisor) -> bool:
+    """One short round of retention. Returns whether another is due."""
+    database = supervisor.database
+    with database.transaction():
+        more, changed = retention.prune(database.sql, supervisor.policies.user.store, now_ms())
+    for path in changed:
+        _show(supervisor, path)
+    if more:
+        retention.release_space(database.sql)
+    return more
+
+
+def _show(supervisor: Supervisor, path: str) -> None:
+    supervisor.projects.drop(path)
+    supervisor.mirrors.flush(path)
+    supervisor.projects.drop(path)

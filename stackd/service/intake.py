@@ -1,0 +1,49 @@
+"""From bytes to an event, or to a refusal that names the cause and repeats no value."""
+
+from pydantic import ValidationError
+from pydantic_core import ErrorDetails
+
+from stackd.events.inbound import EVENT, Event
+from stackd.redact import redact
+from stackd.text import one_line
+
+MAX_BYTES = 8 * 2**20
+TOO_LARGE = "The event is too large: the limit is 8 MiB."
+
+
+class Refused(Exception):
+    def __init__(self, cause: str, status: int = 400) -> None:
+        super().__init__(cause)
+        self.status = status
+
+
+def parse(body: bytes) -> Event:
+    if len(body) > MAX_BYTES:
+        raise Refused(TOO_LARGE, 413)
+    try:
+        return EVENT.validate_json(body.removeprefix(b"\xef\xbb\xbf"))
+    except ValidationError as error:
+        raise Refused(cause(error)) from None
+
+
+def cause(error: ValidationError) -> str:
+    found = error.errors(include_url=False, include_input=False)
+    # Under another version, no other complaint means anything.
+    if any(problem["loc"][1:] == ("v",) for problem in found):
+        return "Unknown event version: this daemon takes v = 1."
+    return redact(" ".join(_sentence(problem) for problem in found[:3]))
+
+
+def _sentence(problem: ErrorDetails) -> str:
+    kind, context = problem["type"], problem.get("ctx", {})
+    if kind == "json_invalid" and "recursion limit" in problem["msg"]:
+        return "The JSON is too deeply nested: the limit is 200 levels."
+    if kind == "json_invalid":
+        return f"Malformed JSON: {context['error']}."
+    if kind == "union_tag_invalid":
+        name = one_line(redact(context["tag"][:1000]), 60)
+        return f"Unknown event type '{name}'. The types are {context['expected_tags']}."
+    if kind == "union_tag_not_found":
+        return "The event has no type."
+    field = one_line(".".join(str(part) for part in problem["loc"]), 100)
+    return f"Malformed {field or 'request'}: {problem['msg']}."

@@ -1,0 +1,59 @@
+"""Keeping the projects' mirrors current, without ever letting one fail an event."""
+
+import logging
+import time
+
+from stackd.errors import UserError
+from stackd.events.inbound import Event
+from stackd.redact import redact
+from stackd.service.projects import Projects
+from stackd.store import mirror
+from stackd.store.database import Database
+
+log = logging.getLogger(__name__)
+
+
+class Mirrors:
+    def __init__(self, database: Database, projects: Projects) -> None:
+        self._database = database
+        self._projects = projects
+        self.failures: dict[str, str] = {}
+        """Why a project's mirror is behind, until a write succeeds."""
+        self.behind: set[str] = set()
+
+    def before(self, path: str) -> tuple[list[Event], list[str]]:
+        """What the user did to the mirror, as events, and what to tell them."""
+        project = self._projects.get(path).project
+        try:
+            return mirror.before(project)
+        except Exception as error:
+            self._projects.drop(path)
+            self._failed(path, error)
+            return [], []
+
+    def flush(self, path: str) -> None:
+        self.behind.discard(path)
+        try:
+            stored = self._projects.get(path)
+            if stored.unmirrored:
+                mirror.flush(stored.project, stored.unmirrored)
+                with self._database.transaction():
+                    stored.mark_mirrored()
+                    stored.save(time.time_ns() // 10**6)
+        except Exception as error:
+            self._failed(path, error)
+        else:
+            self.failures.pop(path, None)
+
+    def flush_all(self) -> None:
+        for path in list(self.behind):
+            self.flush(path)
+
+    def _failed(self, path: str, error: Exception) -> None:
+        if path not in self.failures:
+            self.failures[path] = redact(
+                f"The mirror in {path}/.opencode/stack is not current ({error}). "
+                "Supervision goes on, and `stackd tree` shows the frames."
+            )
+            expected = isinstance(error, OSError | UserError)
+            log.warning("%s", self.failures[path], exc_info=not expected)

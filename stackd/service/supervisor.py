@@ -1,0 +1,192 @@
+"""The one way into the core, for the socket and the fleet alike. Nothing here is asynchronous."""
+
+import logging
+import os
+import sqlite3
+import time
+from collections.abc import Callable
+from typing import Literal, NamedTuple
+
+from stackd.core.engine import step
+from stackd.events.inbound import WHOLE_PROJECT, Event, Steered
+from stackd.events.outbound import Reply
+from stackd.redact import redact_event
+from stackd.service.mirrors import Mirrors
+from stackd.service.notices import Told
+from stackd.service.policies import Policies
+from stackd.service.projects import Projects
+from stackd.session.project import Project
+from stackd.session.rules import Rules
+from stackd.store import journal
+from stackd.store.database import Database, is_corrupt
+from stackd.store.history import History
+from stackd.store.state import UNKNOWN, StoredProject, add_project
+
+log = logging.getLogger(__name__)
+
+# At these, a change that the user has just made to a policy or the mirror must already count.
+_LOOK_AT_FILES = ("session.opened", "user.message", "user.command", "tool.called", "turn.ended")
+_PAUSED = "paused"
+_CONFUSED = "stackd failed on an event and left it out. The daemon's log has the details."
+
+
+class StoreError(Exception):
+    """The event could not be recorded, so it has not happened."""
+
+
+class Handled(NamedTuple):
+    event: Event
+    reply: Reply
+    project: Project
+    rules: Rules
+
+
+def now_ms() -> int:
+    return time.time_ns() // 10**6
+
+
+class Supervisor:
+    def __init__(self, database: Database, policies: Policies) -> None:
+        self.database = database
+        self.policies = policies
+        self.projects = Projects(database)
+        self.mirrors = Mirrors(database, self.projects)
+        self.in_transaction: list[Callable[[Handled], object]] = []
+        """What these write through `database.sql` is committed with the event, or not at all."""
+        self.after_commit: list[Callable[[Handled], object]] = []
+        self._told = Told()
+
+    def handle(self, event: Event) -> Reply:
+        """Decide, record and answer. Raises only StoreError."""
+        try:
+            return self._handle(event)
+        except Exception as error:
+            # The core changes state in place, so memory may now be ahead of the disk.
+            self.projects.drop(event.project)
+            return self._failed(event, error)
+        finally:
+            self.projects.trim()
+
+    def ask(self, event: Event) -> Reply:
+        """What `handle` would answer, from a copy of the state that is then thrown away."""
+        try:
+            copy = StoredProject(self.database.sql, event.project)
+            rules = self.policies.of(event.project, look=True).rules
+            return step(copy.project, redact_event(_stamped(event, now_ms())), rules)
+        except Exception as error:
+            return self._failed(event, error)
+
+    @property
+    def paused(self) -> bool:
+        return self.database.setting(_PAUSED) == "pause"
+
+    def steer_all(self, action: Literal["pause", "resume"]) -> None:
+        """Pause or resume every project, and those that are first seen later."""
+        try:
+            self.database.set_setting(_PAUSED, action)
+            known = History(self.database.sql).projects()
+        except sqlite3.Error as error:
+            raise self.store_failed(error) from error
+        for path in known:
+            self.handle(_steered(path, action))
+
+    def store_failed(self, error: sqlite3.Error) -> StoreError:
+        log.error("The store failed: %s", error)
+        if is_corrupt(error):
+            self.projects.clear()
+            try:
+                self.database.start_afresh()
+            except (OSError, sqlite3.Error):
+                log.exception("Cannot replace the corrupt database")
+        return StoreError(f"stackd cannot write to {self.database.path}: {error}")
+
+    def _handle(self, event: Event) -> Reply:
+        path, now = event.project, now_ms()
+        event = _stamped(event, now)
+        stored = self.projects.get(path)
+        if (earlier := journal.earlier_reply(self.database.sql, stored.id, event)) is not None:
+            if event.late:
+                earlier.order = None
+            return earlier
+        event = redact_event(event)
+        look = event.type in _LOOK_AT_FILES
+        current = self.policies.of(path, look)
+        if stored.id == UNKNOWN and self.paused:
+            self._commit(_steered(path, "pause"), current.rules, now)
+        said = self._follow_mirror(event, current.rules, now) if look else []
+        reply = self._commit(event, current.rules, now, [*current.problems, *said])
+        if event.type == "turn.ended" or any(d.outcome for d in reply.decisions):
+            self.mirrors.flush(path)
+        if (failure := self.mirrors.failures.get(path)) and self._heard(event):
+            reply.notices += self._told.once(path, event.session, failure)
+        return reply
+
+    def _follow_mirror(self, cause: Event, rules: Rules, now: int) -> list[str]:
+        events, notices = self.mirrors.before(cause.project)
+        for event in events:
+            event = event.model_copy(update={"at": cause.at})
+            try:
+                self._commit(redact_event(event), rules, now)
+            except Exception as error:
+                self.projects.drop(cause.project)
+                self._failed(event, error)
+                return []
+        return notices
+
+    def _commit(
+        self, event: Event, rules: Rules, now: int, problems: list[str] | None = None
+    ) -> Reply:
+        sql, path = self.database.sql, event.project
+        with self.database.transaction():
+            if path not in self.projects:
+                add_project(sql, path)
+            stored = self.projects.get(path)
+            reply = step(stored.project, event, rules)
+            if problems is not None and self._heard(event):
+                reply.notices += self._told.news(path, event.session, problems)
+            journal.keep_policy(sql, rules.policy)
+            seq = journal.record(sql, stored.id, event, reply, rules.policy.revision, now)
+            stored.save(now, (event.session, seq))
+            handled = Handled(event, reply, stored.project, rules)
+            for listener in self.in_transaction:
+                _call(listener, handled, sqlite3.Error)
+        if stored.unmirrored and path not in self.mirrors.failures:
+            self.mirrors.behind.add(path)
+        for listener in self.after_commit:
+            _call(listener, handled)
+        return reply
+
+    def _heard(self, event: Event) -> bool:
+        """Whether a person would see a notice in the reply."""
+        if event.late or event.session == WHOLE_PROJECT or event.type == "steered":
+            return False
+        session = self.projects.get(event.project).sessions.get(event.session)
+        return session is not None and session.parent is None
+
+    def _failed(self, event: Event, error: Exception) -> Reply:
+        if isinstance(error, sqlite3.Error):
+            raise self.store_failed(error) from error
+        log.error("Core exception on %s %s", event.type, event.id, exc_info=error)
+        return Reply(
+            text=_CONFUSED if event.type in ("tool.called", "user.command") else None,
+            notices=self._told.once(event.project, event.session, _CONFUSED),
+        )
+
+
+def _stamped(event: Event, now: int) -> Event:
+    late = event.late or (event.expires is not None and now > event.expires)
+    return event.model_copy(update={"at": event.at or now, "late": late})
+
+
+def _steered(path: str, action: Literal["pause", "resume"]) -> Steered:
+    name = os.urandom(12).hex()
+    return Steered(id=name, project=path, session=WHOLE_PROJECT, action=action, at=now_ms())
+
+
+def _call(listener: Callable[[Handled], object], handled: Handled, *fatal: type[Exception]) -> None:
+    try:
+        listener(handled)
+    except fatal:
+        raise
+    except Exception:
+        log.exception("A listener failed on %s %s", handled.event.type, handled.event.id)

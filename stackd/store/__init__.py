@@ -1,0 +1,1 @@
+"""What stackd keeps: the SQLite database, and the mirror in each project."""

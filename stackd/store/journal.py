@@ -1,0 +1,61 @@
+"""Writing the record: each event with its reply, its decisions and its policy."""
+
+import sqlite3
+
+from stackd.events.inbound import Event
+from stackd.events.outbound import Reply
+from stackd.policy.model import Policy
+from stackd.redact import holds_secret, redact
+
+_COLUMNS = {"project", "session", "id", "at"}
+_NOTHING = Reply()
+
+
+def earlier_reply(sql: sqlite3.Connection, project: int, event: Event) -> Reply | None:
+    """The reply that this event got when it was first delivered, if it has been."""
+    row = sql.execute(
+        "SELECT reply FROM events WHERE project = ? AND session = ? AND id = ?",
+        (project, event.session, event.id),
+    ).fetchone()
+    if row is None:
+        return None
+    return Reply.model_validate_json(row[0]) if row[0] else Reply()
+
+
+def record(
+    sql: sqlite3.Connection, project: int, event: Event, reply: Reply, revision: str, now: int
+) -> int:
+    """Add an event, and return its place in the order of all events."""
+    body = event.model_dump_json(exclude=_COLUMNS, exclude_defaults=True)
+    seq = sql.execute(
+        "INSERT INTO events VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        (project, event.session, event.id, event.type, event.at, now, revision, body, _kept(reply)),
+    ).lastrowid
+    assert seq is not None
+    for place, decision in enumerate(reply.decisions):
+        sql.execute(
+            "INSERT INTO decisions VALUES (?, ?, ?, ?, ?)",
+            (seq, place, project, decision.session, decision.model_dump_json()),
+        )
+    return seq
+
+
+def keep_policy(sql: sqlite3.Connection, policy: Policy) -> None:
+    if sql.execute("SELECT 1 FROM policies WHERE revision = ?", (policy.revision,)).fetchone():
+        return
+    kept = policy.changed({"notify.command": redact(policy.notify.command)})
+    sql.execute("INSERT INTO policies VALUES (?, ?)", (policy.revision, kept.model_dump_json()))
+
+
+def _kept(reply: Reply) -> str | None:
+    said = {name for name, value in reply if value != getattr(_NOTHING, name)}
+    if not said:
+        return None
+    if reply.notices:
+        # The notification command comes from the policy, so nothing has redacted it.
+        notices = [
+            n.model_copy(update={"command": None}) if n.command and holds_secret(n.command) else n
+            for n in reply.notices
+        ]
+        reply = reply.model_copy(update={"notices": notices})
+    return reply.model_dump_json(include=said, exclude_none=True)

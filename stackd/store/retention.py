@@ -1,0 +1,107 @@
+"""Forgetting: a session, a project, what is too old, and what does not fit."""
+
+import sqlite3
+
+from stackd.events.inbound import WHOLE_PROJECT
+from stackd.policy.model import Store
+
+_DAY_MS = 86_400_000
+_OWNED = "project = ? AND json_extract(body, '$.session') = ?"
+_TABLES = ("sessions", "frames", "unmirrored", "archive", "shelf", "events", "decisions")
+# One round is small, so that no event waits long behind it.
+_SESSIONS_A_ROUND = 5
+_EVENTS_A_ROUND = 500
+# A host may still deliver one of the latest events a second time.
+_EVENTS_SPARED = 200
+
+
+def forget_session(sql: sqlite3.Connection, project: int, session: str) -> None:
+    key = (project, session)
+    sql.execute(
+        f"INSERT OR IGNORE INTO unmirrored SELECT project, id FROM frames WHERE {_OWNED}", key
+    )
+    for table in ("frames", "archive"):
+        sql.execute(f"DELETE FROM {table} WHERE {_OWNED}", key)
+    for table, column in (("sessions", "id"), ("events", "session"), ("decisions", "session")):
+        sql.execute(f"DELETE FROM {table} WHERE project = ? AND {column} = ?", key)
+    # "0" is the character after "/".
+    sql.execute(
+        "DELETE FROM shelf WHERE project = ? AND key >= ? AND key < ?",
+        (project, f"{session}/", f"{session}0"),
+    )
+
+
+def forget_frames(sql: sqlite3.Connection, project: int) -> None:
+    sql.execute(
+        "INSERT OR IGNORE INTO unmirrored SELECT project, id FROM frames WHERE project = ?",
+        (project,),
+    )
+    sql.execute("DELETE FROM frames WHERE project = ?", (project,))
+
+
+def forget_project(sql: sqlite3.Connection, project: int) -> None:
+    for table in _TABLES:
+        sql.execute(f"DELETE FROM {table} WHERE project = ?", (project,))
+    sql.execute("DELETE FROM projects WHERE id = ?", (project,))
+
+
+def size(sql: sqlite3.Connection) -> int:
+    """The bytes in use."""
+    pages, free, page_size = (
+        int(sql.execute(f"PRAGMA {name}").fetchone()[0])
+        for name in ("page_count", "freelist_count", "page_size")
+    )
+    return (pages - free) * page_size
+
+
+def prune(sql: sqlite3.Connection, store: Store, now: int) -> tuple[bool, set[str]]:
+    """One round: whether another is due, and the projects that have lost a session."""
+    horizon = now - int(store.keep_days * _DAY_MS)
+    if projects := _forget_idle(sql, horizon):
+        return True, projects
+    if size(sql) > store.max_megabytes * 2**20:
+        if _drop_oldest_events(sql) or sql.execute("DELETE FROM archive").rowcount:
+            return True, set()
+        if projects := _forget_idle(sql, now - _DAY_MS):
+            return True, projects
+    _tidy(sql, horizon)
+    return False, set()
+
+
+def _forget_idle(sql: sqlite3.Connection, horizon: int) -> set[str]:
+    rows = sql.execute(
+        "SELECT path, project, sessions.id FROM sessions JOIN projects ON projects.id = project"
+        " WHERE seen < ? ORDER BY seen LIMIT ?",
+        (horizon, _SESSIONS_A_ROUND),
+    ).fetchall()
+    for _, project, session in rows:
+        forget_session(sql, project, session)
+    return {path for path, _, _ in rows}
+
+
+def _drop_oldest_events(sql: sqlite3.Connection) -> bool:
+    (last,) = sql.execute(
+        "SELECT max(seq) FROM (SELECT seq FROM events"
+        " WHERE seq <= (SELECT max(seq) FROM events) - ? ORDER BY seq LIMIT ?)",
+        (_EVENTS_SPARED, _EVENTS_A_ROUND),
+    ).fetchone()
+    sql.execute("DELETE FROM decisions WHERE event <= ?", (last,))
+    return sql.execute("DELETE FROM events WHERE seq <= ?", (last,)).rowcount > 0
+
+
+def _tidy(sql: sqlite3.Connection, horizon: int) -> None:
+    """What belongs to no session."""
+    old = "project IN (SELECT id FROM projects) AND session = ? AND seen < ?"
+    key = (WHOLE_PROJECT, horizon)
+    sql.execute(f"DELETE FROM decisions WHERE event IN (SELECT seq FROM events WHERE {old})", key)
+    sql.execute(f"DELETE FROM events WHERE {old}", key)
+    sql.execute("DELETE FROM archive WHERE seen < ?", (horizon,))
+
+
+def release_space(sql: sqlite3.Connection) -> None:
+    """Shrink the file, and empty the write-ahead log, where deleted rows would linger."""
+    # A reader keeps the log from being emptied, and events must not wait for it.
+    sql.executescript(
+        "PRAGMA incremental_vacuum; PRAGMA busy_timeout = 0;"
+        " PRAGMA wal_checkpoint(TRUNCATE); PRAGMA busy_timeout = 1000"
+    )

@@ -1,0 +1,3 @@
+from tests.service.conftest import local
+
+__all__ = ["local"]
