@@ -1,0 +1,1 @@
+"""Policy tests: cases of events, and the decisions that they should bring."""

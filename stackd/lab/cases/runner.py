@@ -1,0 +1,98 @@
+"""Running one case through the core."""
+
+from collections.abc import Iterator
+from itertools import count
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from stackd.events.inbound import EVENT
+from stackd.events.outbound import Decision, Order
+from stackd.lab import player, wording
+from stackd.lab.cases.file import ANYTHING, Case
+from stackd.lab.cases.script import Fields, World, unrolled
+from stackd.lab.recordings import files
+from stackd.lab.recordings.recording import PROJECT, mistake
+from stackd.redact import redact_event
+from stackd.text import one_line
+
+_SHOWN = 20
+
+
+class _OutOfStep(Exception):
+    """The case's events no longer fit what the core has ordered."""
+
+
+def failure(case: Case, variant: player.Variant, source: Path) -> list[str]:
+    """Lines that say why the case fails; none when it passes."""
+    decided: list[Decision] = []
+    try:
+        if case.replay:
+            decided += player.decisions(files.read([source.parent / case.replay]), variant)
+        else:
+            for decision in _acted(case, variant, source):
+                decided.append(decision)
+    except _OutOfStep as error:
+        cause = str(error)
+    else:
+        if matches(case.expect, [wording.gist(decision) for decision in decided]):
+            return []
+        cause = f"expected: {one_line(', '.join(case.expect), 1000) or 'no decision'}"
+    heading = "decided, at the end:" if len(decided) > _SHOWN else "decided:"
+    shown = [wording.line(decision) for decision in decided[-_SHOWN:]]
+    return [cause, heading, *shown] if decided else [cause, "decided: nothing"]
+
+
+def matches(expected: list[str], gists: list[str]) -> bool:
+    """Whether the decisions are those expected, in order. `...` stands for any number of them."""
+    places = {0}
+    for wanted in expected:
+        if wanted == ANYTHING:
+            places = set(range(min(places, default=len(gists) + 1), len(gists) + 1))
+        else:
+            words = set(wanted.split())
+            places = {p + 1 for p in places if p < len(gists) and words <= set(gists[p].split())}
+    return len(gists) in places
+
+
+def _acted(case: Case, variant: player.Variant, source: Path) -> Iterator[Decision]:
+    core, world, numbers = player.Player(variant, single=True), World(), count()
+    order: Order | None = None
+
+    def send(fields: Fields) -> Iterator[Decision]:
+        nonlocal order
+        name = str(next(numbers))
+        own = {"id": name, "turn": name, "project": PROJECT, "session": "case", "at": world.now}
+        try:
+            event = EVENT.validate_python(own | {"ref": getattr(order, "ref", None)} | fields)
+        except ValidationError as error:
+            raise mistake(f"{source}, case {one_line(case.name)}", error) from None
+        reply = core.answer(redact_event(event))
+        order = reply.order
+        yield from reply.decisions
+        if order and order.do == "permit":
+            yield from send({"type": "permit.answered", "allowed": True})
+
+    def due() -> str | None:
+        return order.command if order and order.do == "check" else None
+
+    yield from send({"type": "session.opened", "env": case.env})
+    for move in unrolled(case.events):
+        if move.form != "check":
+            _nothing_due(due())
+            for fields in world.events(move):
+                yield from send(fields)
+        elif command := due():
+            status = {"passed": 0, "failed": 1}.get(move.check)
+            result = {"status": move.check, "exit": status, "output": move.output}
+            yield from send({"type": "check.finished", "command": command, **result})
+        else:
+            raise _OutOfStep("the case gives a check's result, but no check is due there")
+    _nothing_due(due())
+
+
+def _nothing_due(command: str | None) -> None:
+    if command:
+        raise _OutOfStep(
+            f'the check `{one_line(command)}` is due: add {{ check = "passed" }} or "failed"'
+        )

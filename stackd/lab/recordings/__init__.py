@@ -1,0 +1,1 @@
+"""Recorded history, in each format that can be replayed."""

@@ -1,0 +1,45 @@
+"""Opening a file of history. Its format is told from its content."""
+
+import gzip
+import re
+import zlib
+from collections.abc import Iterable, Iterator
+from io import BufferedReader, TextIOWrapper
+from itertools import groupby
+from pathlib import Path
+from typing import Any
+
+from stackd.errors import UserError
+from stackd.lab import lines
+from stackd.lab.recordings import log, opencode, runs
+from stackd.lab.recordings.document import Document
+from stackd.lab.recordings.recording import Recording
+
+_EXPORT = re.compile(rb'(?:\xef\xbb\xbf)?\s*\{\s*"(?:info|messages)"')
+
+
+def read(paths: Iterable[Path]) -> Iterator[Recording]:
+    """Use up each recording before taking the next: they are read as they are replayed."""
+    for path in paths:
+        try:
+            with path.open("rb") as stream:
+                zipped = stream.peek(1)[:1] == b"\x1f"
+                plain = BufferedReader(gzip.GzipFile(fileobj=stream)) if zipped else stream
+                yield from _recordings(plain, str(path))
+        except (EOFError, zlib.error, gzip.BadGzipFile):
+            raise UserError(f"{path}: the gzip data is damaged or cut short") from None
+        except OSError as error:
+            raise UserError(f"{path}: {error.strerror}") from None
+
+
+def _recordings(stream: "BufferedReader[Any]", name: str) -> Iterator[Recording]:
+    if _EXPORT.match(stream.peek()):
+        with TextIOWrapper(stream, encoding="utf-8-sig") as text:
+            yield Recording(opencode.events(Document(text, name).members()))
+        return
+    rows = ((row, f"{name}, line {number}") for number, row in lines.read_stream(stream, name))
+    for are_runs, group in groupby(rows, key=lambda item: "steps" in item[0] or "task" in item[0]):
+        if are_runs:
+            yield from (runs.recording(row, where) for row, where in group)
+        else:
+            yield Recording((log.entry(row, where) for row, where in group), single=False)

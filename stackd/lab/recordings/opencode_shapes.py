@@ -1,0 +1,73 @@
+"""As much of an exported message as replay needs. OpenCode 1 and 2 name the same things apart."""
+
+from typing import Annotated, Any
+
+from pydantic import AliasChoices, AliasPath, BaseModel, Field, model_validator
+
+from stackd.events.inbound import Amount, Count, Id
+from stackd.lab.recordings.recording import Text
+
+
+def _at(*places: str) -> Any:
+    """A field that stands at the first of these dotted places that exists."""
+    return Field(validation_alias=AliasChoices(*(AliasPath(*p.split(".")) for p in places)))
+
+
+class Info(BaseModel):
+    id: Id
+    title: Text = ""
+
+
+class Output(BaseModel):
+    text: Text = ""
+
+
+class Part(BaseModel):
+    type: str
+    text: Text = ""
+    synthetic: bool = False
+    tool: Annotated[Text, _at("tool", "name")] = ""
+    status: Annotated[str, _at("state.status")] = ""
+    input: Annotated[dict[str, Any] | str, _at("state.input")] = {}
+    output: Annotated[
+        Text | list[Output] | None,
+        _at("state.output", "state.content", "state.error.message", "state.error"),
+    ] = None
+    exit: Annotated[int | None, _at("state.metadata.exit")] = None
+    started: Annotated[Count, _at("state.time.start", "time.ran")] = 0
+    ended: Annotated[Count, _at("state.time.end", "time.completed")] = 0
+
+    @property
+    def result(self) -> str:
+        if isinstance(self.output, list):
+            return "\n".join(item.text for item in self.output)
+        return self.output or ""
+
+
+class Message(BaseModel):
+    role: Annotated[str, _at("role", "type")]
+    text: Text = ""
+    parts: Annotated[list[Part], _at("parts", "content")] = []
+    agent: Text = ""
+    finish: str | None = None
+    summary: object = None
+    error: Annotated[Text, _at("error.name", "error.type")] = ""
+    created: Annotated[Count, _at("time.created")] = 0
+    completed: Annotated[Count, _at("time.completed")] = 0
+    cost: Amount = 0
+    read: Annotated[Count, _at("tokens.input")] = 0
+    written: Annotated[Count, _at("tokens.output")] = 0
+    reasoned: Annotated[Count, _at("tokens.reasoning")] = 0
+    cache_read: Annotated[Count, _at("tokens.cache.read")] = 0
+    cache_written: Annotated[Count, _at("tokens.cache.write")] = 0
+
+    @model_validator(mode="before")
+    @classmethod
+    def _flat(cls, data: Any) -> Any:
+        nested = isinstance(data, dict) and isinstance(data.get("info"), dict)
+        return data | data["info"] if nested else data
+
+    @property
+    def words(self) -> str:
+        texts = (part.text for part in self.parts if part.type == "text" and not part.synthetic)
+        return self.text or "\n\n".join(texts)

@@ -1,0 +1,1 @@
+"""Tuning: what other values of a policy key would have decided."""
