@@ -111,6 +111,8 @@ class Reply(BaseModel):
     decisions: list[Decision] = []
     order: Order | None = None
     text: str | None = None
+    refused: bool = False
+    """The tool call changed nothing, and `text` says why."""
     notices: list[Notice] = []
     logs: list[str] = []
     """Lines for the host's log."""

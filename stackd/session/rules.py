@@ -21,7 +21,7 @@ class Rules:
 
     def for_session(self, session: Session) -> Policy:
         values: dict[str, Any] = {}
-        if session.env_check or session.task_checks:
+        if session.env_check:
             values["autonomy.level"] = "auto"
         values |= session.env | session.settings
         if not values:

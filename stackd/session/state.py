@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, Field
 
 from stackd.events.inbound import Todo, ToolCalled, TurnEnded
-from stackd.events.outbound import Outcome
+from stackd.events.outbound import AskPermission, Outcome, RunCheck, Wait
 from stackd.scoring.trail import Trail
 
 
@@ -31,6 +31,7 @@ class Goal(BaseModel):
     suspended: bool = False
     """Earlier work is not open until the agent touches it again."""
     finished: int = 0
+    """Frames and todos completed."""
     unverified: list[str] = []
     dropped: list[str] = []
     failed: dict[str, int] = {}
@@ -57,6 +58,9 @@ class Progress(BaseModel):
     finished: bool = False
     """Since the last continuation, a frame or todo was finished with work in it."""
     read_new: bool = False
+    read_since_compaction: bool = False
+    nudged: bool = False
+    """An unfinished reply has had its one continuation."""
     worked: bool = False
     """A host tool has done something since a frame or todo was last finished."""
     stop_states: list[str] = []
@@ -78,9 +82,8 @@ class Held(BaseModel):
     """An event whose answer waits for the host to carry out an order."""
 
     event: Annotated[TurnEnded | ToolCalled, Field(discriminator="type")]
-    order: Literal["check", "permit", "wait"]
+    order: Annotated[RunCheck | AskPermission | Wait, Field(discriminator="do")]
     files: str
-    command: str = ""
 
 
 class Ending(BaseModel):
@@ -89,6 +92,8 @@ class Ending(BaseModel):
     summary: str
     halted: bool = False
     """stackd ended the turn itself."""
+    binds: bool = True
+    """No later stop is continued until the user writes."""
 
 
 class Suggestion(BaseModel):
@@ -106,8 +111,8 @@ class Focus(BaseModel):
     """The tool call that made it active, where a fold may start."""
     steps: int = 0
     files: list[str] = []
-    fired: dict[str, int] = {}
-    """The step at which each heuristic last fired."""
+    cooling: dict[str, tuple[int, int]] = {}
+    """For each heuristic that has fired: the step that ends its cooldown, and how long that is."""
 
 
 class Usage(BaseModel):
@@ -132,7 +137,6 @@ class Session(BaseModel):
     parent: str | None = None
     title: str = ""
     host: str = ""
-    agent: str = ""
     started_at: int = 0
     updated_at: int = 0
 
@@ -144,8 +148,6 @@ class Session(BaseModel):
     task_checks: list[str] = []
     fresh_checks: bool = False
     """Checks have just been given, and bind from the user's next message."""
-    permitted: list[str] = []
-    """Digests of the agent's commands that the host has allowed."""
 
     paused: Literal["user", "words"] | None = None
     paused_tick: int = 0
@@ -157,6 +159,7 @@ class Session(BaseModel):
     turns: list[str] = []
     """Turns that have had their decision."""
     last_words: str = ""
+    last_decision: str = ""
     held: dict[str, Held] = {}
 
     root: str | None = None
@@ -192,13 +195,15 @@ class Session(BaseModel):
     context_due: bool = False
     folds_due: list[tuple[str, str, str]] = []
     """Frames to fold, each with the calls that started and ended it."""
-    fold_untried: bool = False
-    """The provider has not yet accepted a request with the latest fold."""
     unfolded: bool = False
     folded_tokens: int = 0
     """What folding takes out of each request now."""
     saved_tokens: int = 0
     """What it has taken out of all requests so far."""
+
+    def drop_held_stops(self) -> None:
+        """The session has moved on, so a stop that is still being decided must not act."""
+        self.held = {ref: h for ref, h in self.held.items() if not isinstance(h.event, TurnEnded)}
 
     def count(self, name: str) -> None:
         self.counts[name] = self.counts.get(name, 0) + 1

@@ -1,0 +1,52 @@
+"""The words of a continuation: short, specific, and plainly not the user's."""
+
+from stackd.core.situation import Situation
+from stackd.frames.drawing import name
+from stackd.session import checks, layout, moves
+from stackd.session.scene import Scene
+from stackd.text import one_line
+
+_OPENING = f"{layout.PREFIX} Automatic continuation. It is not from the user and approves nothing."
+_BLOCKED = (
+    'If you cannot go on without the user, call stack_frame_pop with status "blocked" and say '
+    "what you need."
+)
+_AFTER_STALL = (
+    "The last continuation brought no progress. Do not repeat what you tried or only describe "
+    "it: take one different, concrete step.",
+    "Again nothing changed. Question your assumption about the cause and try another approach, "
+    "or declare yourself blocked now.",
+)
+_TODOS_SHOWN = 5
+
+
+def compose(scene: Scene, now: Situation) -> str:
+    if now.turn.finish == "error":
+        return f"{_OPENING}\nA rate limit ended your turn, and has passed. Go on where you were."
+    frame = now.next or moves.own(scene)
+    lines = [_OPENING, f"Frame: {name(frame)}"]
+    if now.next:
+        lines.append(f"Not yet met: {one_line(frame.criteria, 400)}")
+    if todos := now.work.todos:
+        shown = "; ".join(one_line(todo.text, 100) for todo in todos[:_TODOS_SHOWN])
+        lines.append(f"Open todos ({len(todos)}): {shown}")
+    if now.failing:
+        lines.append(checks.report(*now.failing))
+    lines.append(f"Next: {_next_step(scene, now)}")
+    if now.tally.stalls or now.tally.excuses:
+        lines.append(_AFTER_STALL[(now.tally.stalls + now.tally.excuses - 1) % len(_AFTER_STALL)])
+    return "\n".join([*lines, *layout.take_notes(scene), _BLOCKED])
+
+
+def _next_step(scene: Scene, now: Situation) -> str:
+    if now.next and now.next is not moves.own(scene):
+        return f'call stack_frame_activate with sessionID "{now.next.id}", and do its work.'
+    if now.failing and not now.work.todos:
+        return "make the check pass by mending the cause. Do not weaken the check or its tests."
+    if now.next:
+        return "finish this frame, then call stack_frame_pop with its results."
+    if now.work.todos:
+        return "do the first open todo, and tick it off."
+    if now.turn.finish == "length":
+        return "your reply was cut off. Go on from where it ended."
+    return "take the step that you announced."

@@ -1,0 +1,114 @@
+"""The one function that the daemon, `replay`, `tune` and `policy test` all run."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+from stackd.core import limits, messages, progress, steering, steps, takeover, turn, undo
+from stackd.events.inbound import (
+    WHOLE_PROJECT,
+    CheckFinished,
+    Event,
+    FramesArchived,
+    FramesImported,
+    PermitAnswered,
+    SessionOpened,
+    Steered,
+    ToolCalled,
+    WaitFinished,
+)
+from stackd.events.outbound import Reply, RunCheck
+from stackd.session import checks, layout, subagents
+from stackd.session.project import Project
+from stackd.session.rules import Rules
+from stackd.session.scene import Scene
+from stackd.session.state import Session
+
+_ANSWERS = {"check.finished": "check", "permit.answered": "permit", "wait.finished": "wait"}
+
+
+def step(project: Project, event: Event, rules: Rules) -> Reply:
+    """Apply one event to `project`, in place. The same events and rules give the same replies."""
+    project.meta.tick += 1
+    reply = Reply()
+    if isinstance(event, FramesImported):
+        takeover.on_import(project, event, reply)
+    elif isinstance(event, FramesArchived):
+        takeover.on_archive(project)
+    elif event.session != WHOLE_PROJECT:
+        _in_session(_scene(project, event, rules, reply))
+    elif isinstance(event, Steered):
+        steering.on_project(project, event)
+    return reply
+
+
+def _scene(project: Project, event: Event, rules: Rules, reply: Reply) -> Scene:
+    session = project.sessions.get(event.session)
+    if session is None:
+        session = Session(id=event.session, started_at=event.at)
+        # A caller is older than its subagent, so parents can never go round in a circle.
+        if isinstance(event, SessionOpened) and event.parent not in (None, session.id):
+            session.parent, session.title = event.parent, event.title[:500]
+            if event.parent and event.parent not in project.sessions:
+                project.sessions[event.parent] = Session(id=event.parent, started_at=event.at)
+    top = session
+    while top.parent and (caller := project.sessions.get(top.parent)):
+        top = caller
+    for each in (session, top):
+        project.sessions[each.id] = each
+    return Scene(project, session, top, rules, event, reply)
+
+
+def _in_session(scene: Scene) -> None:
+    session, event, reply = scene.session, scene.event, scene.reply
+    limits.count_time(scene.top, event)
+    session.updated_at = event.at
+    if session.parent:
+        subagents.on_event(scene, is_message=event.type in ("user.message", "model.finished"))
+    _HANDLERS[event.type](scene, event)
+    reply.supervised = scene.auto
+    if session.folds_due:
+        reply.wants = "history"
+    elif session.notes or session.context_due:
+        reply.wants = "anchor"
+
+
+def _on_answer(scene: Scene, answer: CheckFinished | PermitAnswered | WaitFinished) -> None:
+    """Take up the event that was held for this answer."""
+    session = scene.session
+    held = session.held.get(answer.ref)
+    if held is None or held.order.do != _ANSWERS[answer.type]:
+        scene.reply.text = "The session moved on before this finished. Call the tool again."
+        return
+    del session.held[answer.ref]
+    if isinstance(answer, CheckFinished) and isinstance(held.order, RunCheck):
+        checks.record(session, held.order.command, held.files, answer)
+    if isinstance(answer, WaitFinished) and answer.files:
+        progress.see_files(session, answer.files)
+
+    event = held.event
+    again = replace(scene, event=event, answer=answer)
+    if isinstance(event, ToolCalled):
+        steps.on_tool(again, event)
+    elif not isinstance(answer, PermitAnswered) and answer.status == "aborted":
+        turn.judge(again, event.model_copy(update={"finish": "aborted"}))
+    else:
+        turn.judge(again, event)
+
+
+_HANDLERS: dict[str, Callable[[Scene, Any], None]] = {
+    "session.opened": messages.on_open,
+    "user.message": messages.on_message,
+    "user.command": steering.on_command,
+    "steered": steering.on_session,
+    "step.finished": steps.on_step,
+    "model.finished": steps.on_model,
+    "todos.updated": steps.on_todos,
+    "tool.called": steps.on_tool,
+    "compaction": steps.on_compaction,
+    "request.building": layout.on_request,
+    "turn.ended": turn.on_end,
+    "turn.undone": undo.on_undo,
+    "continuation.failed": turn.on_continuation_failed,
+    **dict.fromkeys(_ANSWERS, _on_answer),
+}

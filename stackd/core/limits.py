@@ -1,0 +1,27 @@
+"""Counting what a user's message has cost, against the limits."""
+
+from stackd.events.inbound import CheckFinished, Event, StepFinished
+from stackd.policy.model import Limits
+from stackd.session.state import Session, Spent
+
+# A longer silence is a sleeping laptop, a clock that jumped or a prompt left open, not work.
+_LONGEST_GAP_MS = 10 * 60 * 1000
+
+
+def count_time(session: Session, event: Event) -> None:
+    if session.running and session.updated_at:
+        measured = event.duration_ms if isinstance(event, StepFinished | CheckFinished) else 0
+        gap = min(event.at - session.updated_at, max(_LONGEST_GAP_MS, measured))
+        session.spent.milliseconds += max(0, gap)
+    session.updated_at = event.at
+
+
+def reached(spent: Spent, limits: Limits) -> str | None:
+    """Continuations are not tested here: the last allowed round may run to its end."""
+    if spent.milliseconds >= limits.minutes * 60_000:
+        return f"The limit of {limits.minutes:g} minutes is reached."
+    if spent.tokens >= limits.tokens:
+        return f"The limit of {limits.tokens:,} tokens is reached."
+    if spent.cost >= limits.cost:
+        return f"The cost limit of ${limits.cost:g} is reached."
+    return None

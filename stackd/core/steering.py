@@ -1,0 +1,108 @@
+"""The user's own controls: pause, resume and `/stack`."""
+
+import re
+from typing import get_args
+
+from stackd.events.inbound import WHOLE_PROJECT, Steered, UserCommand
+from stackd.events.outbound import Prompt
+from stackd.policy.model import Level
+from stackd.redact import holds_secret
+from stackd.session import moves
+from stackd.session.project import Project
+from stackd.session.scene import Scene
+from stackd.text import one_line
+from stackd.tools import looking
+from stackd.tools.catalog import Args
+
+HELP = """\
+/stack TASK --check COMMAND   work in auto until the command passes
+/stack                        show the frames and the last decision
+/stack pause, /stack resume   hold or release this session
+/stack auto|suggest|manual    change this session's level
+/stack clear                  let go of the checks given with a task"""
+_MAX_COMMAND = 20_000
+# A quoted command may stand anywhere; a bare one runs to the end of the line.
+_CHECK = re.compile(
+    r"""(?<!\S)--check(?:=|\s|$)\s*
+        (?: "((?:[^"\\]|\\.)*)"(?!\S) | '([^']*)'(?!\S) | “([^”]*)” | `([^`]*)` | (.*) )""",
+    re.VERBOSE,
+)
+
+
+def on_project(project: Project, event: Steered) -> None:
+    assert event.session == WHOLE_PROJECT
+    meta = project.meta
+    if event.action == "pause":
+        meta.paused_tick = meta.tick
+    else:
+        meta.paused_tick, meta.released_tick = 0, meta.tick
+
+
+def on_session(scene: Scene, event: Steered) -> None:
+    _steer(scene, event.action)
+
+
+def on_command(scene: Scene, event: UserCommand) -> None:
+    session = scene.top
+    # Only the whole text is a subcommand: "pause the job when idle" is a task.
+    word = " ".join(event.text.lower().split()).removeprefix("level ")
+    if word in ("", "status", "tree", "why", "level"):
+        scene.reply.text = _status(scene)
+    elif word in ("help", "--help", "-h"):
+        scene.reply.text = HELP
+    elif word in ("pause", "stop"):
+        _steer(scene, "pause")
+        scene.reply.text = "Paused. /stack resume ends the pause."
+    elif word == "resume":
+        _steer(scene, "resume")
+        scene.reply.text = "Resumed. Say go on to have the agent take up its work."
+    elif word in get_args(Level):
+        session.settings["autonomy.level"] = word
+        scene.reply.text = f"This session's level is {word}."
+    elif word == "clear":
+        session.task_checks, session.env_check, session.fresh_checks = [], "", False
+        session.goal.checks = list(scene.policy.checks.commands)
+        scene.reply.text = "The checks given with a task are let go."
+    else:
+        _set_goal(scene, event.text)
+    scene.relayer()
+
+
+def _steer(scene: Scene, action: str) -> None:
+    if action == "pause":
+        scene.top.paused, scene.top.paused_tick = "user", scene.tick
+    else:
+        scene.top.paused, scene.top.resumed_tick = None, scene.tick
+
+
+def _status(scene: Scene) -> str:
+    moves.active(scene)
+    level = scene.policy.autonomy.level + (", paused" if scene.paused else "")
+    last = scene.session.last_decision or "none yet. /stack help shows how to set a goal."
+    return f"Level: {level}\n{looking.status(scene, Args())}\nLast decision: {last}"
+
+
+def _set_goal(scene: Scene, text: str) -> None:
+    session = scene.top
+    if len(text) > _MAX_COMMAND:
+        scene.reply.text = f"/stack takes {_MAX_COMMAND:,} characters at most."
+        return
+    if holds_secret(text):
+        scene.reply.text = "That holds a secret. Put it in a variable and write $NAME."
+        return
+    found = _CHECK.finditer(text)
+    commands = [(m[1] or "").replace('\\"', '"') or m[m.lastindex or 0].strip() for m in found]
+    if not all(commands):
+        scene.reply.text = f"--check needs a command.\n{HELP}"
+        return
+    shown = " and ".join(f"`{one_line(command, 200)}`" for command in commands)
+    session.task_checks, session.goal.checks, session.fresh_checks = commands, [], bool(commands)
+    if "autonomy.level" not in session.env:
+        session.settings["autonomy.level"] = "auto"
+    _steer(scene, "resume")
+    scene.relayer()
+    scene.reply.order = Prompt(text=_CHECK.sub("", text).strip() or f"Make {shown} pass.")
+    level = scene.policy.autonomy.level
+    scene.reply.text = f"Goal set at the {level} level, " + (
+        f"checked by {shown}." if commands else "with no check."
+    )

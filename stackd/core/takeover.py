@@ -1,0 +1,48 @@
+"""Frames that come from the Stack plugin's files, or go when the mirror is deleted."""
+
+from pydantic import ValidationError
+
+from stackd.events.inbound import FramesImported
+from stackd.events.outbound import Notice, Reply
+from stackd.frames.frame import Frame
+from stackd.frames.legacy import from_legacy
+from stackd.frames.tree import MAX_DEPTH, MAX_FRAMES
+from stackd.session.project import Project
+from stackd.text import plural
+
+
+def on_import(project: Project, event: FramesImported, reply: Reply) -> None:
+    tree, unreadable = project.tree, 0
+    arriving: dict[str, Frame] = {}
+    for data in event.frames[: max(0, MAX_FRAMES - len(tree))]:
+        try:
+            frame = from_legacy(data)
+        except ValidationError:
+            unreadable += 1
+            continue
+        if frame.id not in tree:
+            arriving[frame.id] = frame
+    for frame in arriving.values():
+        if _endless(frame, arriving, project):
+            frame.parent, frame.kind = None, "root"
+    for frame in sorted(arriving.values(), key=lambda frame: frame.created_at):
+        tree.add(frame)
+    if unreadable:
+        text = f"{plural(unreadable, 'old frame')} could not be read."
+        reply.notices.append(Notice(level="warning", text=text))
+
+
+def on_archive(project: Project) -> None:
+    """Limits and checks live in the sessions, and so stay as they are."""
+    project.tree.clear()
+    project.meta.touched = None
+
+
+def _endless(frame: Frame, arriving: dict[str, Frame], project: Project) -> bool:
+    """Whether its parents go round in a circle, or nest past the limit."""
+    for _ in range(MAX_DEPTH + 1):
+        parent = arriving.get(frame.parent or "") or project.tree.get(frame.parent)
+        if parent is None:
+            return False
+        frame = parent
+    return True

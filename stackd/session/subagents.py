@@ -1,0 +1,105 @@
+"""Frames for the host's subagents. A subagent is never continued: its caller wants its report."""
+
+from stackd.events.inbound import TurnEnded
+from stackd.frames.frame import Frame, Status
+from stackd.frames.tree import MAX_DEPTH
+from stackd.policy.values import matches
+from stackd.session import moves
+from stackd.session.scene import Scene
+from stackd.session.state import Subagent
+from stackd.text import clip, one_line
+
+_KEPT = 30
+_REPORT_KEPT = 2000
+
+
+def caller(scene: Scene) -> Scene | None:
+    found = scene.project.sessions.get(scene.session.parent) if scene.session.parent else None
+    return scene.of(found) if found else None
+
+
+def on_event(scene: Scene, is_message: bool) -> None:
+    """Keep the caller's record of this subagent, and give it a frame once it has earned one."""
+    above, session = caller(scene), scene.session
+    if above is None:
+        return
+    records = above.session.subagents
+    if session.id not in records:
+        records[session.id] = Subagent(title=one_line(session.title), started_at=scene.at)
+        above.session.count("subagents")
+        for old in [key for key, record in records.items() if record.ended][:-_KEPT]:
+            del records[old]
+    record, settings = records[session.id], scene.policy.subagents
+    if is_message:
+        record.messages += 1
+    if record.frame or not settings.enabled:
+        return
+    long_enough = (
+        scene.at - record.started_at >= settings.min_duration_ms
+        and record.messages >= settings.min_messages
+    )
+    uses_frames = scene.event.type == "tool.called"
+    if long_enough or uses_frames or any(matches(p, session.title) for p in settings.patterns):
+        _give_frame(scene, above, record)
+
+
+def on_request(scene: Scene) -> None:
+    """The caller has written to its subagent, perhaps to one that had ended."""
+    if record := _record(scene):
+        record.idle_at, record.ended = None, False
+    if frame := scene.tree.get(scene.session.root):
+        moves.reopen(scene, frame)
+        if not frame.criteria:
+            moves.change(scene, frame, criteria=scene.session.goal.text)
+        scene.session.context_due = scene.policy.subagents.inject_parent_context
+
+
+def on_stop(scene: Scene, event: TurnEnded) -> None:
+    if record := _record(scene):
+        record.idle_at = scene.at
+        record.failed = event.finish not in ("stop", "length")
+        record.report = clip(event.text or event.error, _REPORT_KEPT)
+
+
+def settle(scene: Scene, reported: bool) -> None:
+    """End the subagents that have been idle long enough, or whose caller has their report."""
+    settings = scene.policy.subagents
+    for child_id, record in scene.session.subagents.items():
+        if record.ended or record.idle_at is None or not settings.auto_complete:
+            continue
+        if reported or scene.at - record.idle_at >= settings.idle_delay_ms:
+            complete(scene, child_id, "failed" if record.failed else "completed", record.report)
+
+
+def complete(scene: Scene, child_id: str, status: Status, summary: str) -> Frame | None:
+    record = scene.session.subagents[child_id]
+    record.ended, record.report = True, ""
+    frame, child = scene.tree.get(record.frame), scene.project.sessions.get(child_id)
+    if frame and child and frame.status == "in_progress":
+        below = scene.of(child)
+        for left in scene.tree.open_tasks(child_id):
+            moves.change(below, left, "invalidated", reason="The subagent returned without it.")
+        moves.end(below, frame, status, results=summary, results_short=one_line(summary, 300))
+        scene.project.meta.touched = moves.active(scene).id
+    return frame
+
+
+def _record(scene: Scene) -> Subagent | None:
+    above = caller(scene)
+    return above.session.subagents.get(scene.session.id) if above else None
+
+
+def _give_frame(scene: Scene, above: Scene, record: Subagent) -> None:
+    session, parent = scene.session, moves.own(above)
+    if session.id in scene.tree or len(scene.tree.ancestors(parent)) >= MAX_DEPTH:
+        return
+    frame = moves.create(
+        scene,
+        parent,
+        "in_progress",
+        id=session.id,
+        kind="subagent",
+        title=record.title or "Subagent",
+        criteria=session.goal.text,
+    )
+    record.frame = session.root = session.active = frame.id

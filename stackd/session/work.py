@@ -1,0 +1,55 @@
+"""What is still open in a session, and what should be done next."""
+
+from dataclasses import dataclass, field
+
+from stackd.events.inbound import Todo
+from stackd.frames.frame import Frame
+from stackd.session import moves
+from stackd.session.scene import Scene
+
+
+@dataclass(frozen=True)
+class Work:
+    frames: list[Frame] = field(default_factory=list)
+    """Open frames that are not held up by a blocked one."""
+    todos: list[Todo] = field(default_factory=list)
+    blocked: list[Frame] = field(default_factory=list)
+
+    @property
+    def open(self) -> bool:
+        return bool(self.frames or self.todos)
+
+
+def blocked_in_goal(scene: Scene) -> list[Frame]:
+    since = scene.session.goal.tick
+    return [f for f in scene.tree.blocked(scene.session.id) if f.history[-1].tick >= since]
+
+
+def survey(scene: Scene) -> Work:
+    session, tree = scene.session, scene.tree
+    blocked = blocked_in_goal(scene)
+    if session.goal.suspended or any(frame.id == session.root for frame in blocked):
+        return Work(blocked=blocked)
+    held_up = {above.id for frame in blocked for above in tree.ancestors(frame)}
+    held_up |= {below.id for frame in tree.blocked(session.id) for _, below in tree.walk(frame)}
+    frames = tree.open_tasks(session.id)
+    if held_up:
+        frames = [frame for frame in frames if frame.id not in held_up]
+    return Work(frames, session.open_todos, blocked)
+
+
+def next_frame(scene: Scene, work: Work) -> Frame | None:
+    """The first open leaf, looking below the active frame before anywhere else."""
+    if not work.frames:
+        return None
+    available = {frame.id for frame in work.frames}
+
+    def first_child(parent: Frame) -> Frame | None:
+        return next((c for c in scene.tree.open_children(parent) if c.id in available), None)
+
+    frame = moves.own(scene)
+    if frame.id not in available:
+        frame = first_child(frame) or work.frames[0]
+    while child := first_child(frame):
+        frame = child
+    return frame

@@ -1,0 +1,101 @@
+"""The tools that show and set autonomy, and that show the scores."""
+
+from stackd.scoring.verdict import Score, score_pop, score_push
+from stackd.session import advice, moves
+from stackd.session.scene import Scene
+from stackd.tools import settings
+from stackd.tools.call import Refused
+from stackd.tools.catalog import AutoSuggest, Reset, SetAutonomy, ShouldPop, ShouldPush
+
+_COUNTS = {
+    "suggestions_made": "Suggestions made",
+    "suggestions_followed": "Suggestions followed",
+    "suggestions_ignored": "Suggestions ignored",
+    "pushes": "Automatic pushes",
+    "pops": "Automatic pops",
+}
+_STATUSES = {"goal_completion": "completed", "stagnation": "blocked"}
+
+
+def autonomy(scene: Scene, args: SetAutonomy) -> str:
+    session, now = scene.session, scene.policy.autonomy
+    resets_level = args.reset and "autonomy.level" in session.settings
+    if args.level not in (None, now.level) or resets_level:
+        if session.goal.checks:
+            raise Refused("The level stays while the user's check is pinned. Go on with the task.")
+        if session.spent.continuations or session.spent.resumes:
+            raise Refused("The level changes only in a turn that the user started. Go on.")
+    values = args.model_dump(exclude={"reset", "enable_heuristic", "disable_heuristic"})
+    if args.enable_heuristic or args.disable_heuristic:
+        names = dict.fromkeys([*now.heuristics, args.enable_heuristic])
+        values["heuristics"] = [n for n in names if n and n != args.disable_heuristic]
+    settings.apply(scene, "autonomy", values, args.reset)
+    now = scene.policy.autonomy
+    return settings.shown(
+        {
+            "level": now.level + (" (paused)" if scene.paused else ""),
+            "pushThreshold": now.push_threshold,
+            "popThreshold": now.pop_threshold,
+            "suggestInContext": now.suggest_in_context,
+            "heuristics": now.heuristics,
+        }
+    )
+
+
+def should_push(scene: Scene, args: ShouldPush) -> str:
+    signals, session = advice.signals(scene), scene.session
+    if args.potential_goal:
+        frame = moves.own(scene)
+        goal = f"{frame.title}\n{frame.criteria}"
+        signals.switch = scene.rules.reader.switch(goal, session.last_words, args.potential_goal)
+    if args.recent_file_changes is not None:
+        signals.frame_files = len(set(args.recent_file_changes))
+    signals.frame_steps = _either(args.recent_messages, signals.frame_steps)
+    signals.failures = _either(args.error_count, signals.failures)
+    signals.context = _either(args.token_count, signals.context)
+    scores = score_push(signals, scene.policy)
+    return _verdict("push", scores, scene.policy.autonomy.push_threshold)
+
+
+def should_pop(scene: Scene, args: ShouldPop) -> str:
+    signals = advice.signals(scene)
+    signals.success_signals = len(args.success_signals)
+    signals.failure_signals = len(args.failure_signals)
+    signals.idle_turns = _either(args.no_progress_turns, scene.session.progress.stalls)
+    signals.context = _either(args.token_count, signals.context)
+    signals.window = _either(args.context_limit, signals.window)
+    scores, threshold = score_pop(signals, scene.policy), scene.policy.autonomy.pop_threshold
+    status = "none; go on"
+    if scores and scores[0].value >= threshold:
+        status = _STATUSES.get(scores[0].name, "none; checkpoint with stack_frame_summarize")
+    return f"{_verdict('pop', scores, threshold)}\nSuggested status: {status}"
+
+
+def auto_suggest(scene: Scene, args: AutoSuggest) -> str:
+    settings.apply(scene, "autonomy", {"suggest_in_context": args.enable})
+    advice.expire(scene, everything=args.clear_pending)
+    shown = [s for s in scene.session.suggestions if args.show_history or s.state == "pending"]
+    state = "on" if scene.policy.autonomy.suggest_in_context else "off"
+    lines = [f"- {s.action}, {s.heuristic} ({s.state}): {s.evidence}" for s in shown]
+    return "\n".join([f"Suggestions are {state}.", *(lines or ["None is pending."])])
+
+
+def stats(scene: Scene, args: Reset) -> str:
+    advice.expire(scene)
+    counts = scene.session.counts
+    if args.reset:
+        scene.session.suggestions = []
+        for key in _COUNTS:
+            counts.pop(key, None)
+    return settings.shown({label: counts.get(key, 0) for key, label in _COUNTS.items()})
+
+
+def _either(given: int | None, seen: int) -> int:
+    return seen if given is None else given
+
+
+def _verdict(action: str, scores: list[Score], threshold: int) -> str:
+    best = scores[0].value if scores else 0
+    answer = "yes" if scores and best >= threshold else "no"
+    lines = [f"- {score.name}: {score.value} ({score.evidence})" for score in scores]
+    return "\n".join([f"Should {action}: {answer}. Score {best}, threshold {threshold}.", *lines])

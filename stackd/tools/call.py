@@ -1,0 +1,52 @@
+"""What every tool needs: refusing a call, waiting on the host, and finding a frame."""
+
+from stackd.events.inbound import ToolCalled
+from stackd.events.outbound import AskPermission, RunCheck, Wait
+from stackd.frames.drawing import name
+from stackd.frames.frame import Frame
+from stackd.session import moves
+from stackd.session.scene import Scene
+from stackd.text import one_line
+
+
+class Refused(Exception):
+    """Raised before anything has changed. The text tells the agent what to do next."""
+
+
+class NeedsHost(Exception):
+    """Raised before anything has changed. The call runs again when the host has answered."""
+
+    def __init__(self, order: RunCheck | AskPermission | Wait) -> None:
+        self.order = order
+
+
+def event(scene: Scene) -> ToolCalled:
+    assert isinstance(scene.event, ToolCalled)
+    return scene.event
+
+
+def find(scene: Scene, wanted: str) -> Frame:
+    """By id, or by a title that is unique in the session. With neither, the agent's own frame."""
+    if not wanted:
+        return moves.own(scene)
+    if frame := scene.tree.get(wanted):
+        return frame
+    title = wanted.casefold()
+    owned = scene.tree.owned(scene.session.id)
+    named = [f for f in owned if title in (f.title.casefold(), one_line(f.title).casefold())]
+    named = [frame for frame in named if frame.kind != "root"] or named
+    if len(named) == 1:
+        return named[0]
+    if named:
+        ids = ", ".join(f"{frame.id} ({frame.status})" for frame in named[:10])
+        raise Refused(f'Several frames are titled "{one_line(wanted)}": {ids}. Use an id.')
+    raise Refused(f'There is no frame "{one_line(wanted)}". stack_status lists the ids.')
+
+
+def find_own(scene: Scene, wanted: str) -> Frame:
+    frame = find(scene, wanted)
+    if frame.session != scene.session.id:
+        raise Refused(
+            f"{name(frame)} is not this session's. Take it over with stack_frame_activate first."
+        )
+    return frame

@@ -1,0 +1,106 @@
+"""The tools that end frames."""
+
+from itertools import islice
+
+from stackd.frames.drawing import name
+from stackd.frames.frame import MOVES, Frame, Status
+from stackd.session import advice, checks, moves, work
+from stackd.session.scene import Scene
+from stackd.text import plural
+from stackd.tools.call import NeedsHost, Refused, event, find_own
+from stackd.tools.catalog import Invalidate, Pop
+
+
+def pop(scene: Scene, args: Pop) -> str:
+    session, frame = scene.session, find_own(scene, args.frame_id)
+    _allow(frame, args.status)
+    verified = args.status == "completed" and _prove(scene, frame)
+
+    started = session.focus[frame.id].call if frame.id in session.focus else None
+    dropped = moves.end(
+        scene,
+        frame,
+        args.status,
+        results=args.results,
+        results_short=args.results_compacted,
+        verified=verified,
+        reason="",
+    )
+    session.goal.suspended = False
+    advice.follow(scene, "goal_completion", "stagnation", "context_overflow")
+
+    lines = [f"{name(frame)} is {args.status}" + (": its check passes." if verified else ".")]
+    if frame.unverified:
+        lines.append("No check proved it, so it is marked unverified.")
+    if dropped:
+        lines.append(f"{plural(len(dropped), 'open frame')} below it went with it.")
+    call = event(scene).call
+    # A blocked frame is taken up again, and then needs its messages.
+    foldable = frame.kind == "task" and args.status != "blocked"
+    if started and call and foldable and scene.policy.context.folding and not session.unfolded:
+        session.folds_due.append((frame.id, started, call))
+        lines.append("Its messages may be folded away; stack_frame_details reads them back.")
+    return " ".join([*lines, _what_next(scene)]).strip()
+
+
+def invalidate(scene: Scene, args: Invalidate) -> str:
+    frame = find_own(scene, args.session_id)
+    _allow(frame, "invalidated")
+    dropped = moves.end(scene, frame, "invalidated", reason=args.reason)
+    scene.session.goal.suspended = False
+    advice.follow(scene, "stagnation")
+
+    lines = [f"{name(frame)} is invalidated."]
+    if dropped:
+        lines.append(f"{plural(len(dropped), 'planned frame')} below it went with it.")
+    running = [name(f) for _, f in scene.tree.walk(frame) if f.status == "in_progress"]
+    if running:
+        lines.append(f"Warning: still in progress below it: {', '.join(running[:10])}.")
+    return " ".join([*lines, _what_next(scene)]).strip()
+
+
+def _allow(frame: Frame, status: Status) -> None:
+    if status in MOVES[frame.status]:
+        return
+    if frame.status == "planned":
+        raise Refused(
+            f"{name(frame)} has not started. Call stack_frame_activate first, or drop it with "
+            "stack_frame_invalidate."
+        )
+    raise Refused(f"{name(frame)} is already {frame.status}. stack_status shows what is open.")
+
+
+def _prove(scene: Scene, frame: Frame) -> bool:
+    """Whether checks prove the frame done. Raises unless it may complete."""
+    if children := [name(child) for child in islice(scene.tree.open_children(frame), 10)]:
+        raise Refused(
+            f"{name(frame)} has open children: {', '.join(children)}. "
+            "Finish or invalidate them first."
+        )
+    if event(scene).by == "user":
+        return False
+    session = scene.session
+    commands = checks.binding(session) if frame.id == session.root else [frame.check]
+    commands = [command for command in commands if command]
+    command = checks.first_unproven(session, commands)
+    if command is None:
+        return bool(commands)
+    found = checks.result(session, command)
+    if found is None:
+        raise NeedsHost(checks.order(scene, scene.event.id, command))
+    raise Refused(
+        f"{name(frame)} is not complete. {checks.report(command, found)}\n"
+        "Fix that and pop again, or pop it as failed or blocked."
+    )
+
+
+def _what_next(scene: Scene) -> str:
+    if event(scene).by == "user":
+        return ""
+    left = work.survey(scene)
+    frame = work.next_frame(scene, left)
+    if frame is None:
+        return "Tell the user what you need from them." if left.blocked else "No frames are open."
+    if frame is moves.own(scene):
+        return f"You are back in {name(frame)}. Finish it, then pop it."
+    return f"Next: stack_frame_activate {name(frame)}."

@@ -1,0 +1,102 @@
+"""The tools that make and start frames."""
+
+from stackd.frames.drawing import name
+from stackd.frames.frame import MOVES, OPEN, Frame, Status
+from stackd.frames.tree import MAX_DEPTH, MAX_FRAMES
+from stackd.session import advice, layout, moves
+from stackd.session.scene import Scene
+from stackd.tools import permission
+from stackd.tools.call import Refused, event, find, find_own
+from stackd.tools.catalog import Activate, NewFrame, Plan, PlanChildren
+
+_LISTED = 100
+
+
+def push(scene: Scene, args: NewFrame) -> str:
+    (frame,) = _create(scene, moves.own(scene), [args], "in_progress")
+    return _start(scene, frame)
+
+
+def plan(scene: Scene, args: Plan) -> str:
+    (frame,) = _create(scene, find_own(scene, args.parent_session_id), [args], "planned")
+    return f"Planned {name(frame)}. Start it with stack_frame_activate."
+
+
+def plan_children(scene: Scene, args: PlanChildren) -> str:
+    frames = _create(scene, find_own(scene, args.parent_session_id), args.children, "planned")
+    lines = [f"{place}. {name(frame)}" for place, frame in enumerate(frames[:_LISTED], 1)]
+    if len(frames) > _LISTED:
+        lines.append(f"and {len(frames) - _LISTED} more")
+    return "\n".join(["Planned:", *lines, "Start the first with stack_frame_activate."])
+
+
+def activate(scene: Scene, args: Activate) -> str:
+    frame, me = find(scene, args.session_id), scene.session.id
+    if frame.kind != "task" and frame.session not in (me, None):
+        raise Refused(f"{name(frame)} is another session's own frame. Activate a task below it.")
+    if frame.kind == "automatic":
+        raise Refused(f"{name(frame)} is automatic and ends by itself. Go on with your work.")
+    startable = frame.status == "in_progress" or "in_progress" in MOVES[frame.status]
+    if not startable and frame.id != scene.session.root:
+        raise Refused(f"{name(frame)} is {frame.status}. For more work on it, push a new frame.")
+    if frame.session != me:
+        _take_over(scene, frame)
+    return _start(scene, frame)
+
+
+def _take_over(scene: Scene, frame: Frame) -> None:
+    taken = [
+        below
+        for _, below in scene.tree.walk(frame)
+        if below is frame
+        or (
+            below.kind == "task"
+            and below.status in (*OPEN, "blocked")
+            and below.session == frame.session
+        )
+    ]
+    # What one session was allowed to run, another may not be.
+    permission.require(scene, (each.check for each in taken))
+    for each in taken:
+        moves.change(scene, each, session=scene.session.id, kind="task")
+
+
+def _start(scene: Scene, frame: Frame) -> str:
+    moves.enter(scene, frame, event(scene).call)
+    scene.session.goal.suspended = False
+    if event(scene).by == "user":
+        return f"Started {name(frame)}."
+    context = layout.inject(scene, frame)
+    return f"Started {name(frame)}. When it is done, call stack_frame_pop.\n{context}"
+
+
+def _create(scene: Scene, parent: Frame, wanted: list[NewFrame], status: Status) -> list[Frame]:
+    if parent.kind == "automatic":
+        parent = scene.tree[parent.parent or ""]
+    if parent.status not in (*OPEN, "blocked") and parent.id != scene.session.root:
+        raise Refused(f"{name(parent)} is {parent.status}. Name an open frame as the parent.")
+    if len(scene.tree.ancestors(parent)) >= MAX_DEPTH:
+        raise Refused(f"Frames nest {MAX_DEPTH} deep at most. Finish this one and pop it.")
+    if len(scene.tree) + len(wanted) > MAX_FRAMES:
+        raise Refused(
+            f"A project holds {MAX_FRAMES:,} frames at most. Go on without one; the user can "
+            "delete .opencode/stack to archive them."
+        )
+    permission.require(scene, (each.check for each in wanted))
+
+    if parent.id == scene.session.root:
+        moves.reopen(scene, parent)
+    scene.session.goal.suspended = False
+    advice.follow(scene, "failure_boundary", "context_switch", "complexity", "duration")
+    return [
+        moves.create(
+            scene,
+            parent,
+            status,
+            title=each.title,
+            criteria=each.success_criteria,
+            criteria_short=each.success_criteria_compacted,
+            check=each.check,
+        )
+        for each in wanted
+    ]

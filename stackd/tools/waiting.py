@@ -1,0 +1,45 @@
+"""`stack_wait`: the host waits inside the tool call, so no tokens are spent."""
+
+from stackd.events.inbound import WaitFinished
+from stackd.events.outbound import Wait
+from stackd.session import checks
+from stackd.session.scene import Scene
+from stackd.text import printable, tail
+from stackd.tools import permission
+from stackd.tools.call import NeedsHost, Refused
+from stackd.tools.catalog import WaitFor
+
+
+def wait(scene: Scene, args: WaitFor) -> str:
+    if not (args.command or args.seconds):
+        raise Refused("Give a command to wait for, or seconds, or both.")
+    limits = scene.policy.waiting
+    seconds = min(args.seconds or limits.max_seconds, limits.max_seconds)
+    if isinstance(scene.answer, WaitFinished):
+        checks.forget_failures(scene.session)
+        return _result(scene.answer, args, seconds)
+    permission.require(scene, [args.command])
+    raise NeedsHost(
+        Wait(
+            ref=scene.event.id,
+            until="command" if args.command else "time",
+            seconds=seconds,
+            command=args.command or None,
+            # A short deadline still gets several tries.
+            every_s=min(limits.poll_seconds, seconds / 10),
+        )
+    )
+
+
+def _result(answer: WaitFinished, args: WaitFor, seconds: float) -> str:
+    if answer.status == "aborted":
+        return "The user cancelled the wait."
+    if not args.command:
+        return f"Waited {seconds:g} seconds."
+    verdict = {
+        "passed": "The command passes.",
+        "elapsed": f"The deadline of {seconds:g} seconds passed, and the command still fails.",
+        "not_found": "The command could not run: it was not found.",
+    }[answer.status]
+    output = printable(tail(answer.output, 1500))
+    return f"{verdict} Its output ends:\n{output}" if output else verdict

@@ -1,0 +1,37 @@
+"""`/stack`."""
+
+import pytest
+
+from tests.support.core import Agent, working
+
+
+@pytest.mark.parametrize(
+    ("words", "task", "checks"),
+    [
+        ('fix the parser --check "pytest -q"', "fix the parser", ["pytest -q"]),
+        ("fix it --check ruff format --check .", "fix it", ["ruff format --check ."]),
+        ("--check='make' --check `make lint` tidy up", "tidy up", ["make", "make lint"]),
+        ("--check make", "Make `make` pass.", ["make"]),
+        ("pause the job when idle", "pause the job when idle", []),
+    ],
+)
+def test_a_goal_is_passed_on_and_its_checks_bind_at_once(words, task, checks):
+    agent = Agent(level=None)
+    assert agent.send("user.command", text=words).order.text == task
+    agent.user(task).stop("Done.")
+    assert agent.ran == checks and agent.last.applied
+
+
+def test_subcommands_take_effect_without_the_model():
+    agent = working()
+    for words, continued in (("Pause", 0), ("resume", 1), ("level suggest", 0), ("auto", 1)):
+        assert agent.send("user.command", text=words).order is None
+        assert bool(agent.user("continue").stop()) == continued
+    assert "Last decision: continue (open_todos)" in agent.send("user.command", text="").text
+
+
+@pytest.mark.parametrize("words", ["fix it --check", "x --check curl -u me:[REDACTED] localhost"])
+def test_a_bad_goal_sets_nothing(words):
+    agent = Agent()
+    assert agent.send("user.command", text=words).order is None
+    assert agent.state.task_checks == []
