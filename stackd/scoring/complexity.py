@@ -1,18 +1,20 @@
 """One frame holds several todos and edits in many files."""
 
 from stackd.policy.model import Policy
-from stackd.scoring.scale import PUSH, ramp
+from stackd.scoring.scale import PUSH, Score, ramp, remembered
 from stackd.scoring.signals import Signals
 from stackd.text import plural
 
 
-def score(signals: Signals, policy: Policy) -> tuple[int, str]:
+def score(signals: Signals, policy: Policy) -> Score:
     marks = policy.heuristics.complexity
-    todos = ramp(signals.open_todos, marks.todos, PUSH)
-    files = ramp(signals.frame_files, marks.files, PUSH)
+    return _score(signals.open_todos, signals.frame_files, marks.todos, marks.files)
+
+
+@remembered
+def _score(todos: int, files: int, todo_mark: int, file_mark: int) -> Score:
+    low, high = sorted((ramp(todos, todo_mark, PUSH), ramp(files, file_mark, PUSH)))
     # Both must hold. Once they do, more of either raises the score.
-    value = min(todos, files) if min(todos, files) < PUSH else (todos + files) // 2
-    return value, (
-        f"{plural(signals.open_todos, 'open todo')} and "
-        f"{plural(signals.frame_files, 'edited file')} in one frame"
-    )
+    value = low if low < PUSH else (low + high) // 2
+    evidence = f"{plural(todos, 'open todo')} and {plural(files, 'edited file')} in one frame"
+    return Score("complexity", value, evidence)

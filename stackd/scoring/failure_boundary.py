@@ -1,11 +1,16 @@
 """A failure that persists is a task of its own."""
 
 from stackd.policy.model import Policy
-from stackd.scoring.scale import PUSH, ramp
+from stackd.scoring.scale import PUSH, Score, ramp, remembered
 from stackd.scoring.signals import Signals
 from stackd.text import plural
 
 
-def score(signals: Signals, policy: Policy) -> tuple[int, str]:
-    value = ramp(signals.failures, policy.heuristics.failure_boundary.failures, PUSH)
-    return value, f"{plural(signals.failures, 'command')} failed in a row"
+def score(signals: Signals, policy: Policy) -> Score:
+    return _score(signals.failures, policy.heuristics.failure_boundary.failures)
+
+
+@remembered
+def _score(failures: int, mark: int) -> Score:
+    evidence = f"{plural(failures, 'command')} failed in a row"
+    return Score("failure_boundary", ramp(failures, mark, PUSH), evidence)

@@ -1,7 +1,7 @@
 """The frame's check passes and nothing in it is open."""
 
 from stackd.policy.model import Policy
-from stackd.scoring.scale import POP
+from stackd.scoring.scale import POP, Score, remembered
 from stackd.scoring.signals import Signals
 from stackd.text import plural
 
@@ -9,14 +9,20 @@ from stackd.text import plural
 _CLAIMS_AT_MOST = 60
 
 
-def score(signals: Signals, policy: Policy) -> tuple[int, str]:
+def score(signals: Signals, policy: Policy) -> Score:
     claims = max(0, signals.success_signals - signals.failure_signals)
-    still_open = signals.open_children + signals.open_todos
-    if signals.check is False:
-        return 0, "the check has not passed on the current files"
-    if still_open:
-        return 40 if signals.check else 0, f"{plural(still_open, 'item')} still open"
-    if signals.check:
-        return min(100, POP + 10 + 5 * claims), "the check passes and nothing is open"
-    value = min(_CLAIMS_AT_MOST, 20 * claims)
-    return value, f"no check to prove it; {plural(signals.success_signals, 'sign')} of success"
+    return _score(signals.check, signals.open_children + signals.open_todos, claims)
+
+
+@remembered
+def _score(check: bool | None, still_open: int, claims: int) -> Score:
+    if check is False:
+        value, evidence = 0, "the check has not passed on the current files"
+    elif still_open:
+        value, evidence = 40 if check else 0, f"{plural(still_open, 'item')} still open"
+    elif check:
+        value, evidence = min(100, POP + 10 + 5 * claims), "the check passes and nothing is open"
+    else:
+        value = min(_CLAIMS_AT_MOST, 20 * claims)
+        evidence = f"no check to prove it; {plural(claims, 'sign')} of success"
+    return Score("goal_completion", value, evidence)

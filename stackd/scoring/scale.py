@@ -1,8 +1,22 @@
 """The one scale that every heuristic is scored on."""
 
+from functools import lru_cache
+from typing import NamedTuple
+
+from stackd.policy.model import Heuristic
+
 # The default thresholds. A heuristic scores its own exactly when its condition is first met.
 PUSH = 70
 POP = 80
+
+# From one step to the next most signals stay as they are, and wording the evidence is the cost.
+remembered = lru_cache(maxsize=256)
+
+
+class Score(NamedTuple):
+    name: Heuristic
+    value: int
+    evidence: str
 
 
 def ramp(value: float, mark: float, score: int, full: float | None = None) -> int:

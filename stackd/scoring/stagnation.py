@@ -1,26 +1,30 @@
 """The agent goes in circles. `trail.py` says what counts as a repeat."""
 
 from stackd.policy.model import Policy
-from stackd.scoring.scale import POP, ramp
+from stackd.scoring.scale import POP, Score, ramp, remembered
 from stackd.scoring.signals import Signals
 from stackd.text import plural
 
 
-def score(signals: Signals, policy: Policy) -> tuple[int, str]:
-    marks, trail = policy.heuristics.stagnation, signals.trail
-    repeats = trail.recent.count(True)
-    circling = ramp(repeats, marks.repeats, POP, full=marks.window)
-    # Reported failures make idle turns look worse, and prove nothing by themselves.
-    idle = ramp(signals.idle_turns, marks.idle_turns, POP, full=3 * marks.idle_turns)
-    claimed = max(idle, min(idle + 10 * signals.failure_signals, POP - 1))
-    if claimed > circling:
-        return claimed, (
-            f"{plural(signals.idle_turns, 'turn')} without progress, "
-            f"{plural(signals.failure_signals, 'failure')} reported"
-        )
+def score(signals: Signals, policy: Policy) -> Score:
+    marks, recent = policy.heuristics.stagnation, signals.trail.recent
+    seen = _seen(sum(recent), len(recent), signals.trail.example, marks.repeats, marks.window)
+    told = _told(signals.idle_turns, signals.failure_signals, marks.idle_turns)
+    return told if told.value > seen.value else seen
+
+
+@remembered
+def _seen(repeats: int, steps: int, example: str, mark: int, window: int) -> Score:
     if not repeats:
-        return 0, "the last steps are new"
-    return circling, (
-        f"{repeats} of the last {plural(len(trail.recent), 'step')} brought nothing new, "
-        f"such as: {trail.example}"
-    )
+        return Score("stagnation", 0, "the last steps are new")
+    evidence = f"{repeats} of the last {steps} steps brought nothing new, such as: {example}"
+    return Score("stagnation", ramp(repeats, mark, POP, full=window), evidence)
+
+
+@remembered
+def _told(turns: int, failures: int, mark: int) -> Score:
+    idle = ramp(turns, mark, POP, full=3 * mark)
+    # Reported failures make idle turns look worse, and prove nothing by themselves.
+    value = max(idle, min(idle + 10 * failures, POP - 1))
+    evidence = f"{plural(turns, 'turn')} without progress, {plural(failures, 'failure')} reported"
+    return Score("stagnation", value, evidence)

@@ -9,7 +9,7 @@ _READ_AT_MOST = 4000
 _ACKNOWLEDGEMENT = 400
 # What differs between two runs of one command: times, addresses, ids. Counts are kept, since
 # "4 failed" after "5 failed" is news.
-_VOLATILE = re.compile(r"\d(?:x[0-9a-f]+|\d{4,}|\d{0,3}(?:[.:]\d+)+|\d{0,3} ?[mµn]?s\b)")
+_VOLATILE = re.compile(r"[0-9](?:\d{4,}|\d*+(?:x[0-9a-f]+|(?:[.:]\d+)+| ?[mµn]?s\b))", re.ASCII)
 _FAILURE = re.compile(r"\b(?:error|fail(?:ed|ing|ures?)?|exception|cannot)\b(?![./_-]\w)")
 _SLEEP = re.compile(r"(?:^|[;&|(\n]|\bdo) {0,8}sleep +[1-9$\"]")
 _SEPARATOR = re.compile(r"&&|\|\||[;\n]")

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from operator import attrgetter
-from typing import NamedTuple
 
 from stackd.policy.model import Heuristic, Policy
 from stackd.scoring import (
@@ -14,9 +13,13 @@ from stackd.scoring import (
     goal_completion,
     stagnation,
 )
+from stackd.scoring.scale import Score
 from stackd.scoring.signals import Signals
 
-Scorers = dict[Heuristic, Callable[[Signals, Policy], tuple[int, str]]]
+__all__ = ["POPS", "PUSHES", "Score", "score_pop", "score_push"]
+
+_VALUE = attrgetter("value")
+Scorers = dict[Heuristic, Callable[[Signals, Policy], Score]]
 
 # In a tie, the earlier one wins.
 PUSHES: Scorers = {
@@ -32,16 +35,10 @@ POPS: Scorers = {
 }
 
 
-class Score(NamedTuple):
-    name: Heuristic
-    value: int
-    evidence: str
-
-
 def _ranked(scorers: Scorers, signals: Signals, policy: Policy) -> list[Score]:
     enabled = policy.autonomy.heuristics
-    scores = [Score(n, *score(signals, policy)) for n, score in scorers.items() if n in enabled]
-    return sorted(scores, key=attrgetter("value"), reverse=True)
+    scores = [score(signals, policy) for name, score in scorers.items() if name in enabled]
+    return sorted(scores, key=_VALUE, reverse=True)
 
 
 def score_push(signals: Signals, policy: Policy) -> list[Score]:

@@ -74,4 +74,4 @@ def _table(path: Path) -> dict[str, Any]:
     data = disk.read(path, _MAX_BYTES)
     if data is None:
         raise UserError(f"{path}: there is no such file. docs/tuning.md shows how to write cases.")
-    return policy_file._table(path, data)
+    return policy_file.table(path, data)
