@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from operator import attrgetter
 
 from stackd.frames.frame import FINISHED, OPEN, Frame
 
@@ -9,6 +10,11 @@ MAX_DEPTH = 100
 MAX_FRAMES = 100_000
 
 Index = defaultdict[str | None, dict[str, Frame]]
+
+
+def _in_order(frames: Iterable[Frame]) -> list[Frame]:
+    """As they were made, which a restart does not change."""
+    return sorted(frames, key=attrgetter("order"))
 
 
 class Tree:
@@ -22,7 +28,7 @@ class Tree:
         self._open: Index = defaultdict(dict)
         self._blocked: Index = defaultdict(dict)
         self._next_order = 0
-        for frame in sorted(frames, key=lambda frame: frame.order):
+        for frame in _in_order(frames):
             self._insert(frame)
 
     def __len__(self) -> int:
@@ -92,13 +98,13 @@ class Tree:
             stack.extend((depth + 1, child) for child in reversed(self.children(frame)))
 
     def owned(self, session: str) -> list[Frame]:
-        return list(self._owned.get(session, {}).values())
+        return _in_order(self._owned.get(session, {}).values())
 
     def open_tasks(self, session: str) -> list[Frame]:
-        return list(self._open.get(session, {}).values())
+        return _in_order(self._open.get(session, {}).values())
 
     def blocked(self, session: str) -> list[Frame]:
-        return list(self._blocked.get(session, {}).values())
+        return _in_order(self._blocked.get(session, {}).values())
 
     def _insert(self, frame: Frame) -> None:
         self.frames[frame.id] = frame
