@@ -108,13 +108,13 @@ class View(BaseModel):
 
 
 class Reply(BaseModel):
-    decisions: list[Decision] = []
+    decisions: list[Decision] = Field(default_factory=list)
     order: Order | None = None
     text: str | None = None
     refused: bool = False
     """The tool call changed nothing, and `text` says why."""
-    notices: list[Notice] = []
-    logs: list[str] = []
+    notices: list[Notice] = Field(default_factory=list)
+    logs: list[str] = Field(default_factory=list)
     """Lines for the host's log."""
     view: View | None = None
     """Present when it has changed, and for `session.opened`."""

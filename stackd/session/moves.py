@@ -24,7 +24,8 @@ def root(scene: Scene) -> Frame:
     elif frame.session != session.id:
         tree.update(frame, session=session.id, kind="root")
         reopen(scene, frame)
-    session.root = frame.id
+    if session.root != frame.id:
+        session.root = frame.id
     return frame
 
 
@@ -40,7 +41,8 @@ def active(scene: Scene) -> Frame:
     while frame and (frame.session != scene.session.id or frame.status != "in_progress"):
         frame = scene.tree.get(frame.parent)
     frame = frame or root(scene)
-    scene.session.active = frame.id
+    if scene.session.active != frame.id:
+        scene.session.active = frame.id
     return frame
 
 

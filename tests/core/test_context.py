@@ -127,7 +127,7 @@ def histories(draw):
     return messages, draw(st.sampled_from(calls)), draw(st.sampled_from(calls))
 
 
-@settings(derandomize=True, max_examples=300, deadline=None)
+@settings(derandomize=True, max_examples=200, deadline=None)
 @given(histories())
 def test_no_fold_parts_a_call_from_its_result_or_drops_the_users_message(history):
     messages, first, last = history

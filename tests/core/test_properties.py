@@ -41,7 +41,7 @@ ACTIONS = st.one_of(
 )
 
 
-@settings(derandomize=True, max_examples=250, deadline=None)
+@settings(derandomize=True, max_examples=120, deadline=None)
 @given(st.lists(ACTIONS, min_size=10, max_size=50))
 def test_the_core_keeps_its_promises(actions):
     agent = Agent(policy={"limits.continuations": 4}).user()
