@@ -40,7 +40,8 @@ def bad_syntax(text: str, error: ValueError) -> str:
     place = re.search(r"\(at line (\d+)", str(error))
     line = (text.split("\n")[int(place[1]) - 1] if place else text.rpartition("\n")[2])[:300]
     hint = next((hint for sign, hint in _SYNTAX_HINTS.items() if re.search(sign, line)), "")
-    return f"it is not valid TOML: {_safe(str(error), 160)}. {hint}".rstrip()
+    advice = hint or f"The line reads: {_safe(line)}"
+    return f"it is not valid TOML: {_safe(str(error), 160)}. {advice}"
 
 
 def unknown_key(key: str, value: Any) -> str:

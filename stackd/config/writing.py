@@ -33,7 +33,7 @@ def as_toml(policy: Policy, commented: bool = False) -> str:
 
 def json_schema() -> str:
     heading = {"$schema": "https://json-schema.org/draft/2020-12/schema", "title": "stackd policy"}
-    schema = heading | Policy.model_json_schema() | heading
+    schema: dict[str, Any] = heading | Policy.model_json_schema() | heading
     for table in schema["$defs"].values():
         for key in table["properties"].values():
             # Pydantic leaves a second, narrower bound under its own name.

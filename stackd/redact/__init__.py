@@ -5,6 +5,8 @@ A check that is changed here gets refused, so what is only talk about a secret h
 
 from typing import TYPE_CHECKING, Any, TypeVar
 
+import re2
+
 from stackd.redact import named, shapes
 from stackd.redact.values import MARK
 
@@ -14,20 +16,27 @@ if TYPE_CHECKING:
 __all__ = ["MARK", "holds_secret", "redact", "redact_event"]
 
 _Event = TypeVar("_Event", bound="BaseModel")
-# Ids and fingerprints, in events and in imported frames. Any other field is free text.
+# Ids and fingerprints, in events and in imported frames. Any other field is taken for free text.
 _IDS = {"type", "id", "project", "session", "parent", "message", "turn", "ref", "files"}
 _IDS |= {"call", "calls", "results", "key", "last"}
+_CHOICES = {"tool", "finish", "status", "phase", "role", "action", "by"}
+_SKIPPED = _IDS | _CHOICES
 _FRAME_IDS = {"sessionID", "parentSessionID", "plannedChildren"}
 # Hiding one secret can uncover a neighbour, as in `ghp_…password=x1`.
 _PASSES = 4
+# One pass of RE2 clears most text, several times faster than the search itself.
+_ANY_SIGN = re2.compile("|".join([*shapes.SIGNS, *named.SIGNS]).encode())
 
 
 def redact(text: str) -> str:
+    if not _ANY_SIGN.search(text.encode(errors="replace")):
+        return text
     for _ in range(_PASSES):
         spans = sorted((*shapes.find(text), *named.find(text)))
         if not spans:
             break
-        pieces, done = [], 0
+        pieces: list[str] = []
+        done = 0
         for start, end in spans:
             if start > done or not pieces:
                 pieces += [text[done:start], MARK]
@@ -43,8 +52,11 @@ def holds_secret(text: str) -> bool:
 
 def redact_event(event: _Event) -> _Event:
     """A copy without secrets, or the event itself when it holds none."""
-    fields = ((name, value) for name, value in vars(event).items() if value and name not in _IDS)
-    changes = {name: new for name, value in fields if (new := _cleaned(value)) != value}
+    changes = {
+        name: new
+        for name, value in vars(event).items()
+        if value and name not in _SKIPPED and (new := _cleaned(value)) != value
+    }
     return event.model_copy(update=changes) if changes else event
 
 

@@ -13,18 +13,16 @@ _LINK = (
     r"(?P<link>(?:\\?[\"']\]?|)(?:: str = |[ \t]{0,40}+(?:=>|:=|=(?!=)|:(?!:))[ \t]{0,40}+)"
     r"| is:? | {1,4}(?!-))"
 )
-_NAME_ENDS = {
-    stem: re.compile(stem + rest + _LINK)
-    for stem, rest in {
-        "pass": "(?:word|wd|phrase)?",
-        "pwd": "",
-        "secret": "",
-        "token": "",
-        "key": "(?:_base)?",
-        "auth": "",
-        "credential": "s?",
-    }.items()
+_ENDINGS = {
+    "pass": "(?:word|wd|phrase)?",
+    "pwd": "",
+    "secret": "",
+    "token": "",
+    "key": "(?:_base)?",
+    "auth": "",
+    "credential": "s?",
 }
+_NAME_ENDS = {stem: re.compile(stem + rest + _LINK) for stem, rest in _ENDINGS.items()}
 _SURE_NAME = re.compile(
     r"(?i:pass(?:word|wd|phrase)|secret(?:_key_base)?"
     r"|(?:api|access|secret|private|signing|encryption|master|account|subscription)[_-]?key"
@@ -71,22 +69,25 @@ _AUTHORIZATION = re.compile(
 _BEARER = re.compile(rf"bearer {_CREDENTIAL}")
 _COOKIE = re.compile(r"cookie\\?[\"']?: ?\\?[\"']?[\w.-]{1,80}=([^\n\"'\\]{6,})")
 
+SIGNS = [
+    *(rf"(?i:{stem}{rest})[\s\\\"':=]" for stem, rest in _ENDINGS.items()),
+    *(re.escape(sign) for sign, _ in _FLAGS),
+    "(?i:authorization|bearer |cookie)",
+]
+"""Text that matches none of these holds nothing for `find`."""
+
 
 def find(text: str) -> Iterator[Span]:
     # "İ" is the one letter that grows in lower case, which would shift every position.
     lower = text.replace("İ", "I").lower()
     for stem, pattern in _NAME_ENDS.items():
-        done = 0
-        for match in pattern.finditer(lower) if stem in lower else ():
-            if match.start() >= done and (span := _assigned(text, *match.span("link"))):
-                done = span[1]
-                yield span
+        if stem in lower:
+            yield from _assignments(text, pattern.finditer(lower))
     for sign, pattern in _FLAGS:
-        for match in pattern.finditer(text) if sign in text else ():
-            if match.lastindex and not stands_in(match[match.lastindex]):
-                yield match.span(match.lastindex)
-    if "authorization" in lower or "bearer " in lower or "cookie" in lower:
-        yield from _headers(lower)
+        if sign in text:
+            spans = (match.span(match.lastindex or 0) for match in pattern.finditer(text))
+            yield from ((start, end) for start, end in spans if not stands_in(text[start:end]))
+    yield from _headers(lower)
 
 
 def is_secret(name: str, value: str) -> bool:
@@ -103,6 +104,14 @@ def _repeats(name: str, value: str) -> bool:
     """As in `password=password` or `--api-token TOKEN`."""
     name = name.lower().replace("-", "_").strip("_")
     return name == value.lower() or (value.isupper() and name.endswith(value.lower()))
+
+
+def _assignments(text: str, names: Iterator[re.Match[str]]) -> Iterator[Span]:
+    done = 0
+    for match in names:
+        if match.start() >= done and (span := _assigned(text, *match.span("link"))):
+            done = span[1]
+            yield span
 
 
 def _assigned(text: str, name_end: int, start: int) -> Span | None:

@@ -11,7 +11,7 @@ _TOKENS = {
     "sk_": r"(?:live|test)_\w{16,}",
     "rk_": r"(?:live|test)_\w{16,}",
     "whsec_": r"[A-Za-z0-9+/]{24,}=*",
-    "gh": r"[pousr]_[A-Za-z0-9]{20,}",
+    **{f"gh{kind}_": r"[A-Za-z0-9]{20,}" for kind in "pousr"},
     "github_pat_": r"\w{22,}",
     "glpat-": r"[\w-]{20,}",
     "xox": r"[abeprs]-\d[\w-]{9,}",
@@ -53,6 +53,9 @@ _AFTER_BEGIN = re.compile(
     re.S,
 )
 _BACKWARDS_FROM_END = re.compile(rf"{_LINES}++(?:\s{{1,2}}{_BASE64}++(?![^\n…]))?", re.S)
+
+SIGNS = [*map(re.escape, _TOKENS), r"://[^\s/]*@", "PRIVATE KEY"]
+"""Text that matches none of these holds nothing for `find`."""
 
 
 def find(text: str) -> Iterator[Span]:

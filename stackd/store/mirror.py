@@ -48,7 +48,7 @@ def before(project: Project) -> tuple[list[Event], list[str]]:
         _known.pop(project.tree, None)
         count = plural(len(project.tree), "frame")
         notice = f"The files in .opencode/stack were deleted, so stackd archived {count}."
-        return [FramesArchived(**_heading(project))], [notice]
+        return [FramesArchived(**_heading(project))], [notice] if len(project.tree) else []
     if not holds_state(project.path):
         _known.pop(project.tree, None)
         return [], []
@@ -65,6 +65,7 @@ def flush(project: Project, dirty: set[str]) -> None:
     there = holds_state(project.path)
     if project.meta.mirrored and there is False:
         # It was deleted since `before` looked. Writing it again would undo the fresh start.
+        _known.pop(tree, None)
         return
     if there and not project.meta.mirrored:
         raise UserError(".opencode/stack holds state that has not been taken over")
