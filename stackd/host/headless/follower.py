@@ -91,9 +91,9 @@ class Follower:
         held = session.held if session else {}
         if set(held) != self._orders:
             self._last_sign = time.monotonic()
-        for ref, order in held.items():
-            if ref not in self._orders and order.order == "check":
-                self._out.line("stackd", "magenta", f"checking: {one_line(order.command)}")
+        for ref, waiting in held.items():
+            if ref not in self._orders and waiting.order.do == "check":
+                self._out.line("stackd", "magenta", f"checking: {one_line(waiting.order.command)}")
         self._orders, self._last_look = set(held), time.monotonic()
 
     def _patience(self) -> float:

@@ -7,7 +7,7 @@ import tempfile
 from contextlib import suppress
 
 from stackd.errors import UserError
-from stackd.host.headless.activity import Refused, Task, Used, from_part, questions
+from stackd.host.headless.activity import Activity, Refused, Task, Used, from_part, questions
 from stackd.host.headless.process import OpenCode
 
 
@@ -41,7 +41,7 @@ class OpenCode2(OpenCode):
         if event["type"] == "error":
             self.error = event["error"]["message"]
             return
-        activity = from_part(event["part"])
+        activity: Activity | None = from_part(event["part"])
         # OpenCode refuses these by itself, and tells the agent so in the tool's error.
         if isinstance(activity, Used) and "non-interactive run cannot ask" in activity.problem:
             text = f"Permission was refused for {activity.tool} ({activity.subject})"

@@ -71,23 +71,30 @@ class ScriptedModel:
 
     def answer(self, request: Request) -> tuple[Reply, int]:
         """The reply, and a number that no other reply has."""
-        said = "\n".join(request.said)
         with self._lock:
             (self.requests if request.kind == "step" else self.side_requests).append(request)
             number = len(self.requests) + len(self.side_requests)
-            scripts = sorted(self._scripts, key=lambda script: not script.when)
-            script = next((script for script in scripts if script.when in said), None)
+            script = self._match(request)
             if request.kind == "title":
                 return Reply("Scripted session"), number
             if request.kind == "summary":
                 # The summary names the script, which is how it goes on after the compaction.
                 return Reply(f"{self.summary} {script.when if script else ''}".strip()), number
-            script = script or next((s for s in scripts if s.when in request.text), None)
             if script is None:
                 return error(400, "No script matches this conversation"), number
             index = len(script.requests)
             script.requests.append(request)
         return script.answer(request, index), number
+
+    def _match(self, request: Request) -> Script | None:
+        # stackd's note to a subagent quotes its caller's task, so the user's own words go first.
+        own = [text.partition("[stackd]")[0] for text in request.said]
+        for words in ("\n".join(own), "\n".join(request.said)):
+            for script in self._scripts:
+                if script.when and script.when in words:
+                    return script
+        scripts = sorted(self._scripts, key=lambda script: bool(script.when))
+        return next((script for script in scripts if script.when in request.text), None)
 
 
 class _Server(ThreadingHTTPServer):
