@@ -1,0 +1,71 @@
+"""What `stackd why` prints."""
+
+import json
+
+from stackd.core.summary import SessionSummary, summarize
+from stackd.events.outbound import Decision
+from stackd.frames.drawing import name
+from stackd.frames.tree import Tree
+from stackd.store.history import History
+from stackd.text import one_line, plural, printable
+from stackd.views import sessions, wording
+
+_LABEL = 12
+
+
+def show(path: str, wanted: str | None, everything: bool, as_json: bool) -> str:
+    with History.open() as history:
+        session = sessions.find(history, path, wanted)
+        decisions = history.decisions(path, session) if session else []
+        if as_json:
+            dumped = [decision.model_dump() for decision in decisions]
+            return json.dumps(dumped if everything else next(reversed(dumped), None), indent=2)
+        if session is None:
+            return printable(sessions.none_yet(path))
+        project = history.project(path)
+        summary = summarize(project, session, sessions.rules(history, path))
+
+    shown = decisions if everything else decisions[-1:]
+    parts = [_session(summary), *(_explain(each, summary, project.tree) for each in shown)]
+    if not decisions:
+        parts.append("Nothing is decided yet. stackd decides when the agent stops or struggles.")
+    elif earlier := len(decisions) - len(shown):
+        parts.append(f"--all adds {plural(earlier, 'earlier decision')}.")
+    return printable("\n\n".join(parts))
+
+
+def _session(summary: SessionSummary) -> str:
+    title = f' "{one_line(summary.title, 80)}"' if summary.title else ""
+    paused = ", paused" if summary.paused else ""
+    state = wording.STATES[summary.state]
+    return f"Session {summary.session}{title}\n{state}, at the {summary.level} level{paused}."
+
+
+def _explain(decision: Decision, summary: SessionSummary, tree: Tree) -> str:
+    frame = tree.get(decision.frame)
+    rows = {
+        "Because": decision.summary,
+        "Rule": f"{decision.reason} ({decision.action})",
+        "Outcome": wording.STATES[decision.outcome] if decision.outcome else "",
+        "Applied": wording.effect(decision),
+        "Frame": name(frame) if frame and frame.kind != "root" else "",
+        "Evidence": "\n".join(decision.evidence),
+        "Scores": "\n".join(_scores(decision, summary)),
+    }
+    lines = [f"{wording.clock(decision.at)}, step {decision.step}: {wording.headline(decision)}."]
+    for label, text in rows.items():
+        if text:
+            lines.append(f"  {label}".ljust(_LABEL) + text.replace("\n", "\n" + " " * _LABEL))
+    return "\n".join(lines)
+
+
+def _scores(decision: Decision, summary: SessionSummary) -> list[str]:
+    if not decision.scores:
+        return []
+    lines = []
+    for side, names, threshold in wording.sides(summary):
+        heuristic, score = wording.strongest(decision.scores, names)
+        place = "reaches" if score >= threshold else "is under"
+        who = f" ({heuristic})" if heuristic else ""
+        lines.append(f"{side} {score}{who} {place} the threshold of {threshold}")
+    return lines

@@ -1,0 +1,99 @@
+"""The words and numbers that all the views share."""
+
+from datetime import datetime
+
+from stackd.core.summary import SessionSummary, State
+from stackd.events.outbound import Decision
+from stackd.scoring.verdict import POPS, PUSHES
+
+STATES: dict[State, str] = {
+    "needs_you": "Needs you",
+    "stuck": "Stuck",
+    "limit": "Limit reached",
+    "error": "Error",
+    "working": "Working",
+    "checking": "Checking",
+    "waiting": "Waiting",
+    "done": "Done",
+    "stopped": "Stopped",
+    "idle": "Idle",
+}
+CHECKS = {
+    "not_run": "not run on the latest files",
+    "running": "running",
+    "passed": "passes",
+    "failed": "fails",
+    "timeout": "timed out",
+    "not_found": "command not found",
+}
+# What stackd did, and the same as something that it would do.
+_ACTIONS = {
+    "continue": ("Continued the agent", "continue the agent"),
+    "stop": ("Let the agent stop", "let the agent stop"),
+    "ask": ("Handed over to you", "hand over to you"),
+    "wait": ("Waited", "wait"),
+    "push": ("Pushed a frame", "push a frame"),
+    "pop": ("Popped a frame", "pop a frame"),
+}
+
+
+def headline(decision: Decision) -> str:
+    done, would = _ACTIONS[decision.action]
+    if decision.applied:
+        gave_up = decision.action == "stop" and decision.outcome in ("stuck", "limit")
+        return "Stopped the agent" if gave_up else done
+    if decision.action in ("push", "pop"):
+        return f"Advised a {decision.action}"
+    return "Did not judge" if decision.reason == "manual" else f"Would {would}"
+
+
+def effect(decision: Decision) -> str:
+    if decision.applied:
+        return "yes"
+    if decision.action in ("push", "pop"):
+        return "no, it is advice for the agent"
+    if decision.reason == "manual":
+        return "no, the level was manual"
+    return "no, it is what auto would have done. `/stack auto` in OpenCode turns that on"
+
+
+def gist(decision: Decision) -> str:
+    """A heuristic's summary is the same advice each time; its evidence says more."""
+    scored = decision.action in ("push", "pop") and decision.evidence
+    return decision.evidence[0] if scored else decision.summary
+
+
+def sides(summary: SessionSummary) -> list[tuple[str, list[str], int]]:
+    """Push and pop, each with its heuristics and its threshold."""
+    return [("push", [*PUSHES], summary.push_threshold), ("pop", [*POPS], summary.pop_threshold)]
+
+
+def strongest(scores: dict[str, int], names: list[str]) -> tuple[str, int]:
+    """The verdict of one side. It has no name while every score is 0."""
+    name = max(names, key=lambda name: scores.get(name, 0))
+    return (name, scores[name]) if scores.get(name) else ("", 0)
+
+
+def clock(at: int, form: str = "%H:%M:%S") -> str:
+    # A host may stamp an event with any time, and the calendar ends in the year 9999.
+    return datetime.fromtimestamp(min(at / 1000, 2.5e11)).astimezone().strftime(form)
+
+
+def duration(milliseconds: float) -> str:
+    """Its largest unit, and the next one."""
+    minutes, seconds = divmod(round(max(0, milliseconds) / 1000), 60)
+    hours, minutes = divmod(minutes, 60)
+    parts = [(hours // 24, "d"), (hours % 24, "h"), (minutes, "m"), (seconds, "s")]
+    first = next((place for place, (count, _) in enumerate(parts) if count), 0)
+    return " ".join(f"{count}{unit}" for count, unit in parts[first : first + 2] if count) or "0s"
+
+
+def amount(number: float) -> str:
+    for size, unit in ((1e9, "B"), (1e6, "M"), (1e3, "k")):
+        if number >= size * 0.9995:
+            return f"{float(f'{number / size:.3g}'):g}{unit}"
+    return f"{number:g}"
+
+
+def dollars(cost: float) -> str:
+    return "<$0.01" if 0 < cost < 0.005 else f"${cost:,.2f}".removesuffix(".00")
