@@ -7,10 +7,10 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from stackd.events.inbound import EVENT
-from stackd.events.outbound import Decision, Order
+from stackd.events.outbound import Decision, Order, RunCheck
 from stackd.lab import player, wording
 from stackd.lab.cases.file import ANYTHING, Case
-from stackd.lab.cases.script import Fields, World, unrolled
+from stackd.lab.cases.script import Fields, Move, World, unrolled
 from stackd.lab.recordings import files
 from stackd.lab.recordings.recording import PROJECT, mistake
 from stackd.redact import redact_event
@@ -73,26 +73,24 @@ def _acted(case: Case, variant: player.Variant, source: Path) -> Iterator[Decisi
         if order and order.do == "permit":
             yield from send({"type": "permit.answered", "allowed": True})
 
-    def due() -> str | None:
-        return order.command if order and order.do == "check" else None
+    def answer(move: Move) -> Iterator[Decision]:
+        if not isinstance(order, RunCheck):
+            raise _OutOfStep("the case gives a check's result, but no check is due there")
+        status = {"passed": 0, "failed": 1}.get(move.check)
+        result = {"status": move.check, "exit": status, "output": move.output}
+        yield from send({"type": "check.finished", "command": order.command, **result})
+
+    def pass_checks() -> Iterator[Decision]:
+        """So that a check added to a policy breaks no case that is about something else."""
+        while isinstance(order, RunCheck):
+            yield from answer(Move(check="passed"))
 
     yield from send({"type": "session.opened", "env": case.env})
     for move in unrolled(case.events):
-        if move.form != "check":
-            _nothing_due(due())
+        if move.form == "check":
+            yield from answer(move)
+        else:
+            yield from pass_checks()
             for fields in world.events(move):
                 yield from send(fields)
-        elif command := due():
-            status = {"passed": 0, "failed": 1}.get(move.check)
-            result = {"status": move.check, "exit": status, "output": move.output}
-            yield from send({"type": "check.finished", "command": command, **result})
-        else:
-            raise _OutOfStep("the case gives a check's result, but no check is due there")
-    _nothing_due(due())
-
-
-def _nothing_due(command: str | None) -> None:
-    if command:
-        raise _OutOfStep(
-            f'the check `{one_line(command)}` is due: add {{ check = "passed" }} or "failed"'
-        )
+    yield from pass_checks()

@@ -21,7 +21,7 @@ from stackd.lab.recordings.recording import PROJECT, mistake, well_formed
 _KINDS = {
     **dict.fromkeys(("bash", "shell"), "bash"),
     **dict.fromkeys(("read", "webfetch"), "read"),
-    **dict.fromkeys(("grep", "glob", "list", "websearch", "codesearch"), "search"),
+    **dict.fromkeys(("grep", "glob", "list", "lsp", "websearch"), "search"),
     **dict.fromkeys(("edit", "multiedit", "patch", "apply_patch"), "edit"),
     **dict.fromkeys(("task", "subagent"), "subagent"),
     "write": "write",
@@ -65,7 +65,7 @@ class _Conversation:
         elif message.role == "user" and message.words:
             yield {"type": "user.message", "text": message.words, "files": self._files, "at": at}
         elif message.role == "assistant":
-            calls = [part for part in message.parts if part.status in ("completed", "error")]
+            calls = message.calls
             for call in calls:
                 yield from ({"at": call.ended or at, **fields} for fields in self._call(call))
             yield from ({"at": at, **fields} for fields in self._reply(message, calls))

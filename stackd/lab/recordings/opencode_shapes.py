@@ -26,6 +26,7 @@ class Part(BaseModel):
     type: str
     text: Text = ""
     synthetic: bool = False
+    continuation: Annotated[bool, _at("metadata.stackd")] = False
     tool: Annotated[Text, _at("tool", "name")] = ""
     status: Annotated[str, _at("state.status")] = ""
     input: Annotated[dict[str, Any] | str, _at("state.input")] = {}
@@ -69,5 +70,10 @@ class Message(BaseModel):
 
     @property
     def words(self) -> str:
-        texts = (part.text for part in self.parts if part.type == "text" and not part.synthetic)
-        return self.text or "\n\n".join(texts)
+        spoken = (p for p in self.parts if p.type == "text" and not (p.synthetic or p.continuation))
+        return self.text or "\n".join(part.text for part in spoken)
+
+    @property
+    def calls(self) -> list[Part]:
+        """Finished tool calls. A part named `stackd` is a headless run's continuation."""
+        return [p for p in self.parts if p.status in ("completed", "error") and p.tool != "stackd"]

@@ -22,7 +22,13 @@ def figures(key: str, tally: Tally) -> dict[str, float | None]:
         if tally.moving:
             row["moving_flagged"] = tally.moving_flagged
         return row | {"pops": actions["pop"]}
-    return {f"{name}s": actions[name] for name in ("stop", "continue", "ask", "push", "pop")}
+    return {
+        "stops": actions["stop"],
+        "continues": actions["continue"],
+        "asks": actions["ask"],
+        "pushes": actions["push"],
+        "pops": actions["pop"],
+    }
 
 
 def drawn(sweep: Sweep) -> Iterator[str]:
