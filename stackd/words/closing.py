@@ -4,10 +4,19 @@ import re
 from typing import NamedTuple
 
 from stackd.words import cues, prose
+from stackd.words.phrases import en
 
 _QUESTION = re.compile(r"[?？؟](?:[^\w?？؟]{0,12}|\s?[(（\[][^?]{0,60})$")
-# Cues cost time, and the start of an overlong sentence rarely holds the one that matters.
-_LENGTH = 400
+# "Fix it, or leave it?" offers a choice; "Fix the typo or warning?" may not.
+_CHOICE = re.compile(r"(?:^|[,，、—–] ?)(?:or |ou |o |oder |или |[还還]是|それとも|아니면)")
+_ADDRESSING = ("asks", "soft", "need", "leave", "ready")
+# Cues cost time, so most are sought only in the sentences where they can matter.
+_EVERYWHERE = (*_ADDRESSING, "option", "act")
+_IN_CONTEXT = ("risky", "effect", "intent", "plan", "done")
+_AT_THE_END = ("courtesy", "signoff", "opinion", "next", "later", "background")
+_IN_ADDRESS = tuple(name for name in en.AGENT if name not in _EVERYWHERE)
+END = 2
+CONTEXT = 4
 
 
 class Line(NamedTuple):
@@ -19,20 +28,31 @@ class Line(NamedTuple):
 
     @property
     def addresses_user(self) -> bool:
-        return not self.cues.isdisjoint(("asks", "soft", "need", "leave"))
+        return not self.cues.isdisjoint(_ADDRESSING)
 
 
 def read(text: str) -> list[Line]:
     """The last sentences with their cues, last first."""
     sentences = prose.closing(text)
-    folded = [prose.fold(sentence.text[-_LENGTH:]) for sentence in sentences]
+    folded = [prose.fold(sentence.text) for sentence in sentences]
     spoken = cues.languages(" ".join(folded))
     lines = []
-    for sentence, lower in zip(sentences, folded, strict=True):
-        found = cues.find("AGENT", lower, spoken)
-        if _QUESTION.search(lower):
+    context = 0
+    for index, (sentence, lower) in enumerate(zip(sentences, folded, strict=True)):
+        found = cues.find("AGENT", _EVERYWHERE, lower, spoken)
+        if _QUESTION.search(lower[-80:]):
             found.add("asks")
-        lines.append(Line(sentence.text, prose.tokens(lower), found, *sentence[1:]))
+        if "asks" in found and _CHOICE.search(lower):
+            found.add("choice")
+        line = Line(sentence.text, prose.tokens(lower), found, sentence.item, sentence.paragraph)
+        wanted: tuple[str, ...] = _IN_CONTEXT if context > 0 else ()
+        context -= 1
+        if line.addresses_user:
+            wanted, context = _IN_ADDRESS, CONTEXT
+        elif index < END:
+            wanted = _IN_CONTEXT + _AT_THE_END
+        found |= cues.find("AGENT", wanted, lower, spoken)
+        lines.append(line)
     return lines
 
 

@@ -1,63 +1,82 @@
 """Phrases with one meaning in many languages, so that what is learnt in one carries over."""
 
 import re
+from collections.abc import Iterable
 from functools import cache
 from importlib import import_module
 
 from stackd.words.prose import tokens
 
 _SCRIPTS = {
-    "zh": re.compile("[\u3400-\u9fff]"),
     "ja": re.compile("[\u3040-\u30ff]"),
     "ko": re.compile("[\uac00-\ud7af]"),
+    "zh": re.compile("[\u3400-\u9fff]"),
     "ru": re.compile("[а-я]"),
 }
-_LATIN = ("es", "pt", "de", "fr")
 _UNSPACED = ("zh", "ja", "ko")
-_ENGLISH = re.compile(r"\b(?:the|and|to|is|you|it|of|this|that|with|for|are|i)\b")
+_COMMON_WORDS = {
+    "en": "the and to is you it of this that with for are i",
+    "es": "el los las que y con una es para del por está en",
+    "pt": "os que não com uma um é para da em está você foi",
+    "de": "der die das und ist nicht ich mit den ein eine zu für",
+    "fr": "le les que et est pas je des une pour du vous dans",
+}
+# Fewer words than this do not show their language, and cost little to try in all.
+_FEW_WORDS = 30
 
 
 def languages(folded: str) -> tuple[str, ...]:
     """The phrase books worth opening. English is always one: every language borrows from it."""
-    found = [name for name, script in _SCRIPTS.items() if script.search(folded)]
-    if "ja" in found and "zh" in found:
-        found.remove("zh")
-    if not found and len(_ENGLISH.findall(folded)) * 12 <= len(tokens(folded)):
-        found += _LATIN
-    return ("en", *found)
+    if not folded.isascii():
+        for name, script in _SCRIPTS.items():
+            if script.search(folded):
+                return ("en", name)
+    words = tokens(folded)
+    present = set(words)
+    shares = {name: len(present & set(common.split())) for name, common in _COMMON_WORDS.items()}
+    best = max(shares, key=shares.__getitem__)
+    if len(words) < _FEW_WORDS and shares[best] < 2:
+        return tuple(_COMMON_WORDS)
+    return ("en",) if best == "en" else ("en", best)
 
 
-def find(book: str, folded: str, spoken: tuple[str, ...]) -> set[str]:
-    """The names of the cues in a book (`AGENT` or `USER`) that the text holds."""
+def find(book: str, names: Iterable[str], folded: str, spoken: tuple[str, ...]) -> set[str]:
+    """Which of the named cues, in the book `AGENT` or `USER`, the text holds."""
     return {
         name
-        for language in spoken
-        for name, pattern in _patterns(language, book).items()
+        for name in names
+        for pattern in _patterns(book, name, spoken)
         if pattern.search(folded)
     }
 
 
 def remove(book: str, name: str, folded: str, spoken: tuple[str, ...]) -> str:
     """The text without the phrases of one cue."""
-    for language in spoken:
-        if pattern := _patterns(language, book).get(name):
-            folded = pattern.sub(" ", folded)
+    for pattern in _patterns(book, name, spoken):
+        folded = pattern.sub(" ", folded)
     return folded
 
 
 @cache
-def _patterns(language: str, book: str) -> dict[str, re.Pattern[str]]:
+def _patterns(book: str, name: str, spoken: tuple[str, ...]) -> list[re.Pattern[str]]:
+    return [pattern for language in spoken if (pattern := _pattern(book, name, language))]
+
+
+@cache
+def _pattern(book: str, name: str, language: str) -> re.Pattern[str] | None:
     """Compiled on first use, since most people write in one or two languages."""
-    phrases: dict[str, str] = getattr(import_module(f"stackd.words.phrases.{language}"), book)
-    shape = "{}" if language in _UNSPACED else r"(?<!\w)(?:{})(?!\w)"
+    module = import_module(f"stackd.words.phrases.{language}")
+    if name not in getattr(module, book):
+        return None
+    source = _either(getattr(module, book)[name])
+    for part, lines in getattr(module, "PARTS", {}).items():
+        source = source.replace(f"{{{part}}}", _either(lines))
+    source = source.replace("~", r"\w{0,12}").replace("…", ".{0,60}?")
+    if language not in _UNSPACED:
+        source = rf"(?<!\w){source}(?!\w)"
     # English words are also found inside Chinese and Japanese, with no space around them.
-    flags = re.ASCII if language == "en" else re.UNICODE
-    return {
-        name: re.compile(shape.format(_alternatives(lines)), flags)
-        for name, lines in phrases.items()
-    }
+    return re.compile(source, re.ASCII if language == "en" else re.UNICODE)
 
 
-def _alternatives(lines: str) -> str:
-    pattern = "|".join(line.strip() for line in lines.strip().splitlines())
-    return pattern.replace("~", r"\w{0,12}").replace("…", ".{0,60}?")
+def _either(lines: str) -> str:
+    return "(?:" + "|".join(line.strip() for line in lines.strip().splitlines()) + ")"

@@ -1,58 +1,77 @@
 """What the last-words model sees of a reply."""
 
+from collections.abc import Iterator
 from itertools import combinations, pairwise
 
-from stackd.words.closing import Line, focus
+from stackd.words.closing import CONTEXT, Line, focus
 
-# Cues carry over to other people's agents and languages, so they outweigh single words.
-CUE = 0.5
-WORDS = 1.0
+# A feature's value sets how far training may lean on it. Cues carry over to other people's
+# agents and languages, so each counts for more than a word.
+_CUE = 0.25
 
 
 def features(lines: list[Line]) -> dict[str, float]:
-    found = dict.fromkeys(_shape(lines), CUE)
+    return cue_features(lines) | _word_features(lines)
+
+
+def cue_features(lines: list[Line]) -> dict[str, float]:
+    """The features that are the same in every language."""
     at = focus(lines)
+    names = [*_overall(lines), *(["no focus"] if at is None else _around(lines, at))]
+    return dict.fromkeys(names, _CUE)
+
+
+def _overall(lines: list[Line]) -> Iterator[str]:
+    yield from (f"last={cue}" for line in lines[:1] for cue in line.cues)
+    yield from (f"near={cue}" for line in lines[:4] for cue in line.cues)
+    yield from (f"any={cue}" for line in lines if line.addresses_user for cue in line.cues)
+    for cue in ("asks", "option", "act"):
+        yield from (f"{cue}>{n}" for n in range(min(3, sum(cue in line.cues for line in lines))))
+    for line in lines:
+        if "asks" in line.cues:
+            form = next((cue for cue in ("open", "choice", "offer") if cue in line.cues), "plain")
+            yield f"{form} question, {min(line.paragraph, 2)} paragraphs back"
+    if lines and lines[0].item:
+        yield "ends in a list"
+
+
+def _around(lines: list[Line], at: int) -> Iterator[str]:
+    line, before, after = lines[at], lines[at + 1 : at + 1 + CONTEXT], lines[:at]
+    yield from (f"focus={cue}" for cue in line.cues)
+    yield from (f"focus={a}+{b}" for a, b in combinations(sorted(line.cues), 2))
+    context = {cue for other in before for cue in other.cues}
+    context |= {"list" for other in before[:2] if other.item}
+    yield from (f"before={cue}" for cue in context)
+    # "Shall I proceed?" means whatever the sentences before it propose.
+    for cue in line.cues & {"onward", "begin", "vague"}:
+        yield from (f"{cue} after {other}" for other in context)
+    yield f"length={min(len(line.words) // 5, 4)}"
+    yield from (f"prose after>{n}" for n in range(min(4, sum(not other.item for other in after))))
+    if "asks" in line.cues and "offer" not in line.cues:
+        yield "asks without offering"
+    if line.item:
+        yield "focus in a list"
+    if after and after[-1].item:
+        yield "list follows"
+    if len(lines) <= 3:
+        yield "short"
+
+
+def _word_features(lines: list[Line]) -> dict[str, float]:
+    addressing = [line for line in lines if line.addresses_user][:3]
     zones = {
-        "end": [line for line in lines[:3] if line.paragraph == 0],
-        "ask": [line for line in lines if line.addresses_user][:3],
-        "all": lines,
+        "end": {gram for line in lines[:4] for gram in _grams(line.words)},
+        "ask": {gram for line in addressing for gram in _grams(line.words)},
     }
-    for zone, members in zones.items():
-        grams = {gram for line in members for gram in _grams(line.words, zone != "all")}
-        found.update(dict.fromkeys((f"{zone}:{g}" for g in grams), WORDS / (len(grams) + 4) ** 0.5))
-    if at is not None:
-        words = lines[at].words
-        found.update({f"opens:{' '.join(words[:n])}": CUE / 2 for n in (1, 2, 3)})
+    found = {
+        f"{zone}:{gram}": (len(grams) + 4) ** -0.5
+        for zone, grams in zones.items()
+        for gram in grams
+    }
+    if (at := focus(lines)) is not None:
+        found |= {f"opens:{' '.join(lines[at].words[:n])}": _CUE for n in (1, 2, 3)}
     return found
 
 
-def _grams(words: list[str], pairs: bool) -> list[str]:
-    return words + [f"{a} {b}" for a, b in pairwise(["^", *words])] if pairs else words
-
-
-def _shape(lines: list[Line]) -> list[str]:
-    at = focus(lines)
-    names = [f"last={cue}" for line in lines[:1] for cue in line.cues]
-    names += [f"near={cue}" for line in lines[:4] for cue in line.cues]
-    names += [f"any={cue}" for line in lines if line.addresses_user for cue in line.cues]
-    questions = sum("asks" in line.cues for line in lines)
-    names += [f"questions>{n}" for n in range(min(questions, 3))]
-    if lines and lines[0].item:
-        names.append("ends in a list")
-    if at is None:
-        return [*names, "no focus"]
-    line = lines[at]
-    names += [f"focus={cue}" for cue in line.cues]
-    names += [f"focus={a}+{b}" for a, b in combinations(sorted(line.cues), 2)]
-    names += [f"before={cue}" for other in lines[at + 1 : at + 4] for cue in other.cues]
-    names.append(f"paragraphs after={min(line.paragraph, 3)}")
-    names.append(f"length={min(len(line.words) // 5, 4)}")
-    if "asks" in line.cues and "offer" not in line.cues:
-        names.append("asks without offering")
-    if line.item:
-        names.append("focus in a list")
-    if at and lines[at - 1].item:
-        names.append("list follows")
-    if any(other.item for other in lines[at + 1 : at + 3]):
-        names.append("list precedes")
-    return names
+def _grams(words: list[str]) -> list[str]:
+    return words + [f"{a} {b}" for a, b in pairwise(["^", *words])]

@@ -6,17 +6,21 @@ from typing import NamedTuple
 # Only the end of a text is read, so the time that it takes does not grow with the text.
 _WINDOW = 6000
 _PROSE = 1200
-_SENTENCES = 14
+_SENTENCES = 24
 
 _FENCE = re.compile(r"^[ \t]{0,12}(?:```|~~~)[`~]{0,9}([^`\n]{0,40})$", re.MULTILINE)
+# Some agents fence a whole summary, with their question to the user as its last paragraph.
+_FENCED_LETTER = re.compile(r"\n\n[A-Z][A-Za-z ,']{1,80}\?\n```\Z")
 _CODE = re.compile(r"`([^`\n]{1,300})`")
 _QUOTED = re.compile(
     r'"([^"\n]{1,300})"|“([^“”\n]{1,300})”|„([^„“\n]{1,300})“|«([^«»\n]{1,300})»'
     r"|「([^「」\n]{1,300})」|(?<!\w)'([^'\n]{1,300}\?)'(?!\w)"
 )
 _LINK = re.compile(r"\]\([^()\s]{1,300}\)|https?://[^\s)]{0,300}[\w/]")
-_ITEM = re.compile(r"(?:[-+•]|\d{1,2}[.)]|[A-Da-d]\))\s")
-_BREAK = re.compile(r"(?<=[.!?؟])(?<!e\.g\.)(?<!i\.e\.)(?<!vs\.)\s|(?<=[。！？])(?![)）])")
+_ITEM = re.compile(r"(?:[-+•]|\d{1,2}[.)])\s|(?=[A-Da-d]\)\s)")
+_BREAK = re.compile(
+    r"(?<=[.!?؟])(?<!e\.g\.)(?<!i\.e\.)(?<!vs\.)\s(?![(\[][Yy](?:es)?/)|(?<=[。！？])(?![)）])"
+)
 _LETTER = re.compile(r"[^\W\d_]")
 _WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]|[a-zß-ɏа-яё']{1,24}|[?？:]")
 
@@ -62,7 +66,10 @@ def _without_blocks(text: str) -> str:
     """Fences are paired from the end, since the start of a long text is not seen."""
     kept = []
     end, inside = len(text), False
-    for fence in reversed(list(_FENCE.finditer(text))):
+    fences = list(_FENCE.finditer(text))
+    if _FENCED_LETTER.search(text[-200:]) and not any(f[1] for f in fences[-2:]):
+        fences = fences[:-2]
+    for fence in reversed(fences):
         # Only an opening fence names a language.
         opens = inside or bool(fence[1].strip())
         if not opens:
@@ -84,5 +91,5 @@ def _inert(match: re.Match[str]) -> str:
     """A quoted command keeps its words, since `git push` matters. A quoted sentence does not."""
     inner = match[match.lastindex or 0]
     if "?" in inner or "？" in inner or (match[0][0] != "`" and inner.count(" ") > 2):
-        return "‹x›"
+        return "‹x›." if inner.endswith(".") else "‹x›"
     return "‹" + "_".join(re.split(r"[./\-]", inner[:60])) + "›"

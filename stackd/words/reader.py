@@ -40,9 +40,7 @@ class Reader:
 def judge(lines: list[closing.Line], model: Linear) -> Reading:
     if not lines:
         return Reading("report", "")
-    kind, line = rules.needs_user(lines) or _predict(lines, model)
-    if kind == "report":
-        kind, line = rules.unfinished(lines) or (kind, line)
+    kind, line = rules.apply(lines) or _predict(lines, model)
     return Reading(cast(Kind, kind), one_line(line.text, 200))
 
 

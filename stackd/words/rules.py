@@ -1,37 +1,87 @@
-"""The readings that are not left to the model: a miss is dangerous, or the data is thin."""
+"""The readings that are not left to the model: a miss is dangerous, or the data is thin.
 
-from stackd.words.closing import Line, focus
+Each rule takes a reply's last sentences, last first, and the first one that answers wins.
+"""
+
+from collections.abc import Callable
+
+from stackd.words.closing import END, Line, focus
 
 Verdict = tuple[str, Line] | None
+_HINTS = {"act", "option", "opinion", "signoff"}
 
 
-def needs_user(lines: list[Line]) -> Verdict:
-    """An approval or a request, which is held whatever the model says."""
-    for index, line in enumerate(lines[:4]):
-        if "leave" in line.cues:
+def approval(lines: list[Line]) -> Verdict:
+    """Leave is asked for, or an act is offered that is hard to undo."""
+    at = focus(lines)
+    for index, line in enumerate(lines):
+        if index >= 4 and not (index == at and "offer" in line.cues):
+            continue
+        if "leave" in line.cues or ("risky" in line.cues and line.cues & {"asks", "soft"}):
             return "approval", line
-        if "risky" in line.cues and ("soft" in line.cues or "asks" in line.cues):
-            return "approval", line
-        if {"asks", "onward"} <= line.cues and any(
-            {"risky", "intent"} <= other.cues for other in lines[index + 1 : index + 3]
-        ):
-            return "approval", line
-    for line in lines[:2]:
+        # "This wipes the volume. Continue?"
+        if "asks" in line.cues and line.cues & {"onward", "vague"}:
+            for before in lines[index + 1 : index + 3]:
+                if "effect" in before.cues or {"risky", "intent"} <= before.cues:
+                    return "approval", before
+    return None
+
+
+def request(lines: list[Line]) -> Verdict:
+    """The user is told to do or to answer something."""
+    for line in lines[:END]:
         if "need" in line.cues and "courtesy" not in line.cues:
             return "question", line
     return None
 
 
+def plain_check_in(lines: list[Line]) -> Verdict:
+    """A short reply that asks only whether to go on, and proposes nothing."""
+    last, before = lines[0], lines[1:]
+    doubts = {"open", "signoff", "opinion"} | (set() if "spare" in last.cues else {"either"})
+    if (
+        len(before) <= 3
+        and {"asks", "onward"} <= last.cues
+        and last.cues & {"vague", "step"}
+        and not last.cues & doubts
+        and not any(line.addresses_user or line.cues & {"intent", "plan"} for line in before)
+        and all("done" in line.cues for line in before[-1:])
+    ):
+        return "check_in", last
+    return None
+
+
 def unfinished(lines: list[Line]) -> Verdict:
     """Work that still runs, or a step that was announced and not taken."""
-    for line in lines[:2]:
+    if any(line.addresses_user for line in lines):
+        return None
+    for line in lines[:END]:
         if "background" in line.cues:
             return "waiting", line
     last = lines[0]
-    if (
-        "next" in last.cues
-        and last.cues.isdisjoint(("later", "risky"))
-        and focus(lines[:3]) is None
-    ):
+    # A step that is hard to undo is not prompted, even though the agent named it.
+    if "next" in last.cues and not last.cues & {"later", "risky", "act"} and not last.item:
         return "continuing", last
     return None
+
+
+def asks_nothing(lines: list[Line]) -> Verdict:
+    """Statements, and at most a courtesy."""
+    for line in lines:
+        polite = "courtesy" in line.cues and not line.cues & {"either", "soft", "onward", "signoff"}
+        if not polite and (line.addresses_user or line.cues & _HINTS):
+            return None
+    return "report", lines[0]
+
+
+RULES: tuple[Callable[[list[Line]], Verdict], ...] = (
+    approval,
+    request,
+    plain_check_in,
+    unfinished,
+    asks_nothing,
+)
+
+
+def apply(lines: list[Line]) -> Verdict:
+    return next((verdict for rule in RULES if (verdict := rule(lines))), None)

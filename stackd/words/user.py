@@ -21,14 +21,14 @@ def says_stop(text: str) -> bool:
     folded = _QUOTED.sub(" x ", fold(text))
     spoken = cues.languages(folded)
     clauses = _clauses(folded)
-    if any("quit" in cues.find("USER", clause, spoken) for clause in clauses):
+    if any(cues.find("USER", ["quit"], clause, spoken) for clause in clauses):
         return True
     # "Wait, use the other file" gives more work, so the word to stop must come last.
     for clause in reversed(clauses):
         if _only(clause, spoken, "stop", "filler"):
             return True
-        if not _only(clause, spoken, "filler") and "reason" not in cues.find(
-            "USER", clause, spoken
+        if not _only(clause, spoken, "filler") and not cues.find(
+            "USER", ["reason"], clause, spoken
         ):
             break
     return False
@@ -48,7 +48,11 @@ def wants_check_ins(text: str) -> bool:
     ends = text if len(text) <= 2 * _ENDS else f"{text[:_ENDS]}\n{text[-_ENDS:]}"
     folded = _QUOTED.sub(" x ", fold(ends))
     spoken = cues.languages(folded)
-    found = (cues.find("USER", part, spoken) for part in _SENTENCE.split(folded) if part.strip())
+    found = (
+        cues.find("USER", ["consult", "alone"], part, spoken)
+        for part in _SENTENCE.split(folded)
+        if part.strip()
+    )
     return any("consult" in names and "alone" not in names for names in found)
 
 
@@ -58,7 +62,7 @@ def _clauses(folded: str) -> list[str]:
 
 def _only(text: str, spoken: tuple[str, ...], cue: str, *others: str) -> bool:
     """Whether the text holds the cue, and nothing besides but phrases of the other cues."""
-    if cue not in cues.find("USER", text, spoken):
+    if not cues.find("USER", [cue], text, spoken):
         return False
     for name in (cue, *others):
         text = cues.remove("USER", name, text, spoken)

@@ -1,23 +1,32 @@
 """One phrase book for each language, matched against lower-case text.
 
 A value holds regular expressions, one or more on a line. `~` stands for a word's ending, and `…`
-for a few words.
+for a few words. `{name}` stands for an entry of the book's `PARTS`. Only English needs every cue.
 
 `AGENT`, matched against one sentence of the agent's:
 
 - `asks`: a question, even with no question mark
 - `offer`: asks whether the agent should do something
 - `soft`: offers it without asking
+- `ready`: says that something is ready when the user is
 - `open`: asks for a fact
 - `either`: names alternatives
+- `other`, `spare`: the alternative is another course, or is just to leave it
+- `option`: lists or recommends options
+- `person`: speaks of "you" or "I", as a rhetorical question does not
 - `opinion`: asks for a preference
 - `onward`: going on with the work
+- `step`: names the next step by its place
+- `vague`: leaves what is to be done to the sentences before
+- `begin`, `small`: starting on a larger piece of work, or a small local one
+- `effect`: says that something destroys or publishes
 - `risky`: an act that is hard to undo, or that others will see
 - `intent`: says what is about to be done
 - `plan`: a proposal
 - `signoff`: asks whether something is acceptable
 - `leave`: says that the user's permission is needed
 - `need`: says that the user must act or answer
+- `act`: suggests that the user do something
 - `courtesy`: a polite ending that needs no answer
 - `done`: reports finished work
 - `next`: announces the agent's own next step
@@ -27,8 +36,11 @@ for a few words.
 `USER`, matched against a clause of the user's:
 
 - `stop`, `go`: the whole clause, apart from `filler`, says to stop or to go on
+- `work`: what may follow "go on" without being a new task
+- `reason`: why the user is stopping
 - `quit`: says to stop, whatever else the clause holds
 - `consult`: asks to be consulted between steps
 - `alone`: asks not to be
-- `also`, `back`: opens another subject, or refers to the last one
+- `also`, `wish`: opens another subject, or asks for something new
+- `reply`, `back`, `routine`, `trouble`: answers, refers back, finishes off, or reports a fault
 """

@@ -3,41 +3,93 @@
 AGENT = {
     "asks": r"^¿\w{1,20}",
     "offer": r"""
-        (?:quieres?|deseas?|gustaría|parece(?: bien)?) (?:que|si)|puedo|debo|procedo|contin[uú]o|sigo|seguimos
-        continuamos|¿(?:l[oa]s? )?(?:hago|paso|aplico|añado|agrego|arreglo|corrijo|empiezo|actualizo)
+        (?:quieres?|deseas?|gustaría|parece(?: bien)?) (?:que|si)|puedo|debo|procedo|contin[uú]o
+        sigo|seguimos|continuamos
+        ¿(?:l[oa]s? )?(?:hago|paso|aplico|añado|agrego|arreglo|corrijo|empiezo|actualizo)
     """,
     "soft": r"si (?:quieres?|lo deseas?|te parece|prefieres)…(?:puedo|\w{2,14}o)|también puedo",
     "open": r"qué|cuál(?:es)?|dónde|cómo|cuándo|cuánt[oa]s?|quién",
     "either": r"(?<=\w )o(?= \w{1,20}(?: \w{1,20}){0,3}\?)|o (?:prefieres?|bien|mejor)",
     "opinion": r"prefieres?|opinas?|piensas|tu decisión",
-    "onward": r"contin[uú]~|sig[oa]|seguir|seguimos|proced[oae]r?|siguiente|el resto|restantes|paso \d",
+    "onward": r"""
+        contin[uú]~|sig[oa]|seguir|seguimos|proced[oae]r?|siguiente|el resto|restantes|paso \d
+    """,
     "risky": r"""
-        publi(?:c|qu)~|despl(?:ieg|eg)~|elimin[oea]r?|eliminará|borr[oea]r?|borrará|fusion[oea]r?|sobrescrib~
-        producción|sub[oa]|subir|forz~|env[ií][oea]r?|vac[ií][oea]r?|descart[oea]r?
+        publi(?:c|qu)~|despl(?:ieg|eg)~|elimin[oea]r?|eliminará|borr[oea]r?|borrará|fusion[oea]r?
+        sobrescrib~|producción|sub[oa]|subir|forz~|env[ií][oea]r?|vac[ií][oea]r?|descart[oea]r?
+        (?:abr|cre)~ (?:el|un|una|la) (?:pr|pull request)|commitee?~
     """,
     "intent": r"voy a|va a|\w{2,14}(?:ará|erá|irá|aré|eré|iré)n?|falta|queda",
     "plan": r"propuesta|propongo|enfoque|diseño",
     "signoff": r"(?:te|le) parece(?! (?:bien )?(?:si|que))|de acuerdo|apruebas?|está bien así",
-    "leave": r"(?:necesit|requier|esper|pendiente)~…(?:aprobación|permiso|confirmación|autorización|visto bueno)|^confirma|por favor,? confirm~",
-    "need": r"""
-        inici(?:a|e|ar) sesión|necesito (?:que|tu|su)|no puedo (?:continuar|seguir)|ind[ií](?:ca|que)me|env[ií]ame|pásame
-        (?:dime|avísame) (?:cu[aá]ndo|cuál|qué)|por favor,? (?:ejecut|proporcion|eli[gj]|compart|peg|introdu)~|espero tu
+    "leave": r"""
+        (?:necesit|requier|esper|pendiente)~…(?:aprobación|permiso|confirmación|autorización|visto bueno)
+        ^confirma|por favor,? confirm~
     """,
-    "courtesy": r"algo más|(?:en qué|cómo) (?:te |le )?puedo ayudar~|(?:avísame|dime) si|no dudes|alguna (?:otra )?(?:duda|pregunta)",
+    "need": r"""
+        inici(?:a|e|ar) sesión|necesito (?:que|tu|su)|no puedo (?:continuar|seguir)
+        ind[ií](?:ca|que)me|env[ií]ame|pásame|(?:dime|avísame) (?:cu[aá]ndo|cuál|qué)
+        por favor,? (?:ejecut|proporcion|eli[gj]|compart|peg|introdu)~|espero tu
+        ^(?:entra|accede|autent[ií]cate)…primero
+    """,
+    "courtesy": r"""
+        algo más|(?:en qué|cómo) (?:te |le )?puedo ayudar~|(?:avísame|dime) si|no dudes
+        alguna (?:otra )?(?:duda|pregunta)
+    """,
     "done": r"list[oa]s?|hecho|terminad[oa]s?|completad[oa]s?|pasan|terminé",
-    "next": r"(?:^|ahora |continuación,? |luego )(?:voy a|vamos a|déjame|procedo a) (?!esperar|parar)\w{2,16}|^(?:ahora|a continuación|luego),? (?!esperar)\w{2,14}ré",
+    "next": r"""
+        (?:^|ahora |continuación,? |luego )(?:voy a|vamos a|déjame|procedo a) (?!esperar|parar)\w{2,16}
+        ^(?:ahora|a continuación|luego),? (?!esperar)\w{2,14}ré
+    """,
     "later": r"si|cuando|en cuanto|tu|mañana|más tarde",
-    "background": r"en segundo plano|(?:sigue|todavía está|aún está)n? (?:ejecut|corr|en curso)~|esperando a que",
+    "background": r"""
+        en segundo plano|(?:sigue|todavía está|aún está)n? (?:ejecut|corr|en curso)~|esperando a que
+    """,
+    "act": r"""
+        por favor|^(?:ejecuta|prueba|reinicia|abre|comprueba|revisa|dime|elige)
+        (?:tienes|tendrás) que|debes|necesitas
+    """,
+    "option": r"opci(?:ón|ones)|alternativas?|recomiendo",
+    "other": r"o (?:prefieres?|quieres?|mejor)",
+    "begin": r"implement~|empie[zc]~|empezar|comien[zc]~|ejecut[oe]",
+    "small": r"(?:añad|agreg|arregl|corrij|actuali|revis|escrib|apliq|investig)~|también",
+    "ready": r"list[oa] para|cuando quieras",
+    "effect": r"(?:eliminar|borrar|sobrescribir|perder)án?",
+    "vague": r"^¿(?:contin[uú]o|sigo|procedo|lo hago)",
+    "step": r"(?:paso|fase) \d|siguiente|el resto|restantes",
+    "person": r"te|tu|quieres|prefieres|debo",
 }
 
 USER = {
-    "stop": r"para|pare|parar|paremos|paramos|detente|alto|basta|espera|pausa|pausemos|(?:es )?suficiente|no (?:sigas|contin[uú]es)|d[eé]j(?:alo|émoslo|emoslo)|eso es todo",
-    "quit": r"(?:suficiente|todo|basta|terminamos|está bien) por hoy|(?:seguimos|continuamos) (?:mañana|luego)",
-    "go": r"no pares|s[ií]|vale|dale|claro|contin[uú]a|continuar|sigue|adelante|procede|hazlo|termina|de acuerdo",
-    "filler": r"por favor|por (?:ahora|hoy)|un momento|aqu[ií]|ah[ií]|ya|gracias|bueno|vale|y|vamos a|hagamos una",
-    "work": r"con|el|la|los|las|lo|resto|demás|tareas?|pendientes|restantes|pasos?|siguiente|todo|que falta",
-    "consult": r"(?:preg[uú]nta|cons[uú]lta|confirma|espera|pide)~…(?:cada (?:paso|cambio|fase|tarea)|entre pasos)|espera mi",
+    "stop": r"""
+        para|pare|parar|paremos|paramos|detente|alto|basta|espera|pausa|pausemos|(?:es )?suficiente
+        no (?:sigas|contin[uú]es)|d[eé]j(?:alo|émoslo|emoslo)|eso es todo
+    """,
+    "quit": r"""
+        (?:suficiente|todo|basta|terminamos|está bien) por hoy
+        (?:seguimos|continuamos) (?:mañana|luego)
+    """,
+    "go": r"""
+        no pares|s[ií]|vale|dale|claro|contin[uú]a|continuar|sigue|adelante|procede|hazlo|termina
+        de acuerdo
+    """,
+    "filler": r"""
+        por favor|por (?:ahora|hoy)|un momento|aqu[ií]|ah[ií]|ya|gracias|bueno|vale|y|vamos a
+        hagamos una
+    """,
+    "work": r"""
+        con|el|la|los|las|lo|resto|demás|tareas?|pendientes|restantes|pasos?|siguiente|todo
+        que falta
+    """,
+    "consult": r"""
+        (?:preg[uú]nta|cons[uú]lta|confirma|espera|pide)~…(?:cada (?:paso|cambio|fase|tarea)|entre pasos)
+        espera mi
+    """,
     "alone": r"no (?:me )?(?:preguntes|consultes|esperes|pidas)|sin (?:preguntar|consultar)~",
-    "also": r"ahora|también|otra|otro|nuev[oa]|por cierto|quiero|añade|crea",
-    "back": r"eso|esto|sigue|todavía|sí|pero|por qué|arregla~",
+    "also": r"ahora|también|otra cosa|por cierto",
+    "back": r"eso|esto",
+    "wish": r"quiero|añade|agrega|crea|escribe|nuev[oa]",
+    "reply": r"^(?:sí|pero|por qué|vale|sigue)",
+    "routine": r"pruebas|rama",
+    "trouble": r"todavía|sigue fallando|falla|no funciona",
 }

@@ -1,40 +1,95 @@
 """Portuguese."""
 
 AGENT = {
-    "offer": r"(?:quer|queres|deseja|gostaria) que|posso|devo|continuo|prossigo|sigo|podemos|deseja \w{2,14}r",
+    "offer": r"""
+        (?:quer|queres|deseja|gostaria) que|posso|devo|continuo|prossigo|sigo|podemos
+        deseja \w{2,14}r
+    """,
     "soft": r"se (?:você )?(?:quiser|preferir|desejar)…(?:posso|\w{2,14}o)|também posso",
     "open": r"qual|quais|o que|onde|^como|^quando|quant[oa]s?|quem|por que",
     "either": r"ou",
     "opinion": r"prefere~|acha|sua (?:decisão|opinião)",
-    "onward": r"continu[oae]r?|prossig[oa]|prosseguir|seguir|avanç~|próxim[oa]|o resto|restantes?|(?:passo|etapa) \d",
+    "onward": r"""
+        continu[oae]r?|prossig[oa]|prosseguir|seguir|avanç~|próxim[oa]|o resto|restantes?
+        (?:passo|etapa) \d
+    """,
     "risky": r"""
-        commitar|publi(?:c|qu)~|implant[oae]r?|exclu(?:o|a|ir|irá)|apag(?:o|ue|ar|ará)|delet[oa]r?|mescl~|sobrescrev~
-        produção|envi[oea]r?|forçar|descart[oea]r?|dropar|remov(?:o|a|er)…(?:tabela|banco|arquivos?|branch|dados)
+        commitar|publi(?:c|qu)~|implant[oae]r?|exclu(?:o|a|ir|irá)|apag(?:o|ue|ar|ará)|delet[oa]r?
+        mescl~|sobrescrev~|produção|envi[oea]r?|forçar|descart[oea]r?|dropar
+        remov(?:o|a|er)…(?:tabela|banco|arquivos?|branch|dados)
+        (?:abr|cri)~ (?:o|um|uma|a) (?:pr|pull request)|com+it[eo]
     """,
     "intent": r"vou|vai|irá|\w{2,14}(?:ará|erá|irá|arei|erei|irei)|falta",
     "plan": r"plano|proposta|proponho|abordagem",
     "signoff": r"de acordo|concorda|aprova|(?:está|parece) (?:bom|certo|ok)|faz sentido|pode ser",
-    "leave": r"(?:precis|requer|exige|aguard|depende)~…(?:aprovação|permissão|confirmação|autorização)|^confirme|por favor,? confirme",
-    "need": r"""
-        (?:faça|fazer) (?:o )?login|inicie sessão|preciso (?:que|d[ao] (?:sua|seu))|não (?:posso|consigo) (?:continuar|prosseguir)
-        me (?:diga|avise|informe) (?:qual|quando|o)|me (?:envie|passe|mande)|aguardo (?:a |o )?(?:sua|seu)
-        por favor,? (?:execute|rode|forneça|escolha|informe|cole|envie)
+    "leave": r"""
+        (?:precis|requer|exige|aguard|depende)~…(?:aprovação|permissão|confirmação|autorização)
+        ^confirme|por favor,? confirme
     """,
-    "courtesy": r"mais alguma|algo mais|como posso (?:te )?ajudar|(?:avise|diga) se|à disposição|qualquer dúvida|é só",
+    "need": r"""
+        (?:faça|fazer) (?:o )?login|inicie sessão|preciso (?:que|d[ao] (?:sua|seu))
+        não (?:posso|consigo) (?:continuar|prosseguir)|me (?:diga|avise|informe) (?:qual|quando|o)
+        me (?:envie|passe|mande)|aguardo (?:a |o )?(?:sua|seu)
+        por favor,? (?:execute|rode|forneça|escolha|informe|cole|envie)
+        ^(?:entre|acesse|autentique-se)…primeiro
+    """,
+    "courtesy": r"""
+        mais alguma|algo mais|como posso (?:te )?ajudar|(?:avise|diga) se|à disposição
+        qualquer dúvida|é só
+    """,
     "done": r"pront[oa]s?|feit[oa]|conclu[ií]~|passa(?:m|ram|ndo)|terminei",
-    "next": r"(?:^|agora,? |seguida,? |seguir,? )(?:eu )?(?:vou|vamos|deixa eu|deixe-me) (?!esperar|aguardar|parar)\w{2,16}",
+    "next": r"""
+        (?:^|agora,? |seguida,? |seguir,? )(?:eu )?(?:vou|vamos|deixa eu|deixe-me) (?!esperar|aguardar|parar)\w{2,16}
+    """,
     "later": r"se|quando|assim que|você|sua|seu|amanhã|mais tarde",
-    "background": r"em segundo plano|ainda est(?:á|ão) (?:rodando|em execução|executando)|aguardando (?:o|a) (?!sua|seu)\w{2,14}",
+    "background": r"""
+        em segundo plano|ainda est(?:á|ão) (?:rodando|em execução|executando)
+        aguardando (?:o|a) (?!sua|seu)\w{2,14}
+    """,
+    "act": r"""
+        por favor|^(?:execute|rode|teste|reinicie|abra|verifique|escolha|tente)
+        você (?:precisa|deve|tem que)|me (?:diga|avise)
+    """,
+    "option": r"opç(?:ão|ões)|alternativas?|recomendo",
+    "other": r"ou (?:você|prefere|quer)",
+    "begin": r"implement~|come[çc]~|inici[oea]r?|executar",
+    "small": r"(?:adicion|corrij|corrig|atualiz|verifi|escrev|apliq|investig|ajust)~|também",
+    "ready": r"pront[oa] para|quando quiser",
+    "effect": r"""
+        (?:apagar|excluir|remover|sobrescrever)(?:á|ão)|ser(?:á|ão) (?:apagad|excluíd|perdid)~
+    """,
+    "vague": r"^(?:continuo|prossigo|posso (?:continuar|prosseguir))",
+    "step": r"(?:passo|etapa|fase) \d|próxim[oa]|o resto|restantes?",
+    "person": r"você|vocês|eu|devo|quer",
 }
 
 USER = {
-    "stop": r"pare|parar|chega|espere|espera|aguarde|pausa|pause|pausar|(?:é o )?suficiente|não (?:continue|prossiga)|é só",
-    "quit": r"(?:chega|suficiente|só|tudo|isso) por hoje|por hoje (?:é|chega)|continuamos (?:amanhã|depois)",
-    "go": r"não pare|sim|pode|continu[ae]r?|prossiga|prosseguir|siga|segue|seguir|vai|manda ver|termine|beleza|em frente",
-    "filler": r"por favor|por (?:enquanto|agora|hoje|aqui)|um (?:momento|pouco)|aqui|aí|agora|obrigad[oa]|vamos|pode|e|já",
+    "stop": r"""
+        pare|parar|chega|espere|espera|aguarde|pausa|pause|pausar|(?:é o )?suficiente
+        não (?:continue|prossiga)|é só
+    """,
+    "quit": r"""
+        (?:chega|suficiente|só|tudo|isso) por hoje|por hoje (?:é|chega)
+        continuamos (?:amanhã|depois)
+    """,
+    "go": r"""
+        não pare|sim|pode|continu[ae]r?|prossiga|prosseguir|siga|segue|seguir|vai|manda ver|termine
+        beleza|em frente
+    """,
+    "filler": r"""
+        por favor|por (?:enquanto|agora|hoje|aqui)|um (?:momento|pouco)|aqui|aí|agora|obrigad[oa]
+        vamos|pode|e|já
+    """,
     "work": r"com|o|a|os|as|resto|restantes?|tarefas?|pendentes|passos?|próxim[oa]|tudo",
-    "consult": r"(?:pergunt|consult|confirm|esper|aguard|peça)~…(?:cada (?:passo|etapa|mudança|tarefa)|entre (?:os passos|as etapas))|(?:espere|aguarde) (?:o |a )?(?:meu|minha)",
+    "consult": r"""
+        (?:pergunt|consult|confirm|esper|aguard|peça)~…(?:cada (?:passo|etapa|mudança|tarefa)|entre (?:os passos|as etapas))
+        (?:espere|aguarde) (?:o |a )?(?:meu|minha)
+    """,
     "alone": r"não (?:me |precisa (?:me )?)?(?:pergunt|consult|esper|peça)~|sem (?:me )?perguntar",
-    "also": r"agora|também|outr[oa]|nov[oa]|aliás|quero|adicione|crie",
-    "back": r"isso|isto|ainda|sim|não|mas|erro|corrija",
+    "also": r"agora|também|outra coisa|aliás",
+    "back": r"isso|isto",
+    "wish": r"quero|adicione|crie|escreva|nov[oa]",
+    "reply": r"^(?:sim|não|mas|pode)",
+    "routine": r"testes",
+    "trouble": r"ainda|erro|falh~|não funciona",
 }
