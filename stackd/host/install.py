@@ -42,10 +42,14 @@ def project_folder(project: Path) -> Path:
     return project / ".opencode"
 
 
+def folders(project: Path) -> list[Path]:
+    return [user_folder(), project_folder(project)]
+
+
 def copies(project: Path) -> list[Copy]:
     """The installs that OpenCode loads in this project."""
     found = []
-    for folder in dict.fromkeys([user_folder(), project_folder(project)]):
+    for folder in folders(project):
         if any(_is_ours(folder / name) for name in _ENTRIES):
             manifest = _read_manifest(folder)
             wanted = _files(manifest.get("made", []))

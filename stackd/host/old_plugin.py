@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from stackd.host.install import project_folder, user_folder
+from stackd.host.install import folders
 
 _PLUGIN_LIST = re.compile(r'"plugins?"\s*:\s*\[([^\[\]]*)')
 # A string or a comment, so that an entry that is commented out does not count.
@@ -14,20 +14,23 @@ _OLD_NAME = re.compile(r"(^|/)(opencode-)?stack(\.[jt]s|\.git)?(@[^/@]*|#[^/#]*|
 def find(project: Path) -> list[str]:
     """A sentence for each place that loads it, with what to do."""
     found = []
-    folders = list(dict.fromkeys([user_folder(), project_folder(project)]))
-    for folder in folders:
+    for folder in folders(project):
         for file in sorted([*folder.glob("plugin/*.[jt]s"), *folder.glob("plugins/*.[jt]s")]):
             text = _read(file)
             if "stack_frame_push" in text and "stack_frame_pop" in text:
                 found.append(f"The Stack plugin is still installed. Delete {file}.")
-    for folder in (*folders, project):
-        for file in (folder / "opencode.json", folder / "opencode.jsonc"):
-            found += [
-                f'The Stack plugin is still installed. Remove "{entry}" from "plugin" in {file}.'
-                for entry in _plugins(_read(file))
-                if _OLD_NAME.search(entry)
-            ]
-    return found
+    return found + [
+        f'The Stack plugin is still installed. Remove "{entry}" from "plugin" in {file}.'
+        for file, entry in listed(project)
+        if _OLD_NAME.search(entry)
+    ]
+
+
+def listed(project: Path) -> list[tuple[Path, str]]:
+    """Each plugin that a config file of OpenCode's names, with that file."""
+    names = ("opencode.json", "opencode.jsonc")
+    files = [folder / name for folder in (*folders(project), project) for name in names]
+    return [(file, entry) for file in files for entry in _plugins(_read(file))]
 
 
 def _read(file: Path) -> str:

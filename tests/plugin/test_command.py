@@ -1,7 +1,5 @@
 """`/stack`, `stack_wait` and permissions, on OpenCode 1."""
 
-import json
-
 import pytest
 
 from stackd.host.scripted import bash, call
@@ -32,14 +30,16 @@ def running_pid(session):
 
 
 def test_subcommands_ask_no_model_and_stay_out_of_requests(session):
-    script = session.server.host.model.script(["Hello."])
+    script = session.server.host.model.script(["Hello.", "Hello again."])
+    session.command("stack", "manual")
+    session.prompt("Say hello")
     session.command("stack", "pause")
     assert "Paused" in shown(session)
     session.command("stack")
-    assert "suggest, paused" in shown(session)
-    assert not script.requests
-    session.prompt("Say hello")
-    assert "aused" not in json.dumps(script.requests[0].messages)
+    assert "manual, paused" in shown(session)
+    assert len(script.requests) == 1
+    session.prompt("Once more")
+    assert script.requests[1].said == ["Say hello", "Once more"]
 
 
 def test_a_goal_is_held_to_its_check(session):

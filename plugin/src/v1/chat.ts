@@ -32,6 +32,8 @@ export class Chat {
   /** Messages that another plugin wrote, and whether the user has started another loop. */
   readonly foreign = new Set<string>()
   otherLoop = false
+  /** When each tool call of the current reply began. */
+  readonly began = new Map<string, number>()
   readonly questions = new Set<string>()
   /** Background subagents, each with the time at which it ended. */
   readonly jobs = new Map<string, number>()
@@ -59,6 +61,11 @@ export class Chat {
     return (await this.app.client.session.messages(request)).data.at(-1) as Entry | undefined
   }
 
+  async message(messageID: string): Promise<Entry | undefined> {
+    const path = { id: this.id, messageID }
+    return (await this.app.client.session.message({ path })).data as Entry | undefined
+  }
+
   /**
    * Reports the reply to our last request: its failed tools, which fire no hook, and its usage.
    * Counting by request leaves out the old messages that a fork or a resumed session brings.
@@ -66,6 +73,7 @@ export class Chat {
   async count(reply: Entry<AssistantMessage>): Promise<void> {
     if (this.counted === this.requests) return
     this.counted = this.requests
+    this.began.clear()
     for (const { tool, state } of toolCalls(reply)) {
       if (state.status !== "error" || state.metadata?.interrupted) continue
       const step = stepOf(tool, state.input, this.app.directory)

@@ -30,8 +30,9 @@ export async function runCommand(chat: Chat, words: string, parts: Part[]): Prom
     if (text) supervisor.host.show({ level: "info", text })
     return false
   }
-  // A stored message would make a running turn take one more step, and would end an undo.
-  if (HEADLESS || chat.busy || chat.undone) {
+  // A stored message would make a running turn take one more step, would make an undo final,
+  // and as a session's first would cost it its title.
+  if (HEADLESS || chat.busy || chat.undone || !(await chat.last())) {
     if (text) supervisor.host.show({ level: "info", text })
   } else if (text) {
     const shown = [{ type: "text" as const, text, ignored: true, metadata: MARK }]

@@ -4,7 +4,9 @@ import type { Notice } from "../protocol.ts"
 import type { Host } from "../supervisor.ts"
 import { type Client, HEADLESS } from "./api.ts"
 
-const TOAST_MS = { info: 5000, success: 8000, warning: 15_000, error: 15_000 }
+const TOAST_MS = { info: 4000, success: 8000, warning: 15_000, error: 15_000 }
+const MS_PER_CHARACTER = 40
+const LONGEST_TOAST_MS = 30_000
 
 export class Display implements Host {
   readonly name = "opencode-1"
@@ -22,7 +24,8 @@ export class Display implements Host {
       process.stderr.write(`stackd: ${message}\n`)
       return
     }
-    const body = { title: "stackd", message, variant: level, duration: TOAST_MS[level] }
+    const duration = Math.min(TOAST_MS[level] + message.length * MS_PER_CHARACTER, LONGEST_TOAST_MS)
+    const body = { title: "stackd", message, variant: level, duration }
     this.send(() => this.client.tui.showToast({ body }))
     if (level === "warning" || level === "error") this.log(message)
   }

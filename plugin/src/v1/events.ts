@@ -18,8 +18,7 @@ export async function onEvent(app: App, event: Event, latch: Latch): Promise<voi
     const chat = revert ? await app.open(id) : app.chats.get(id)
     return chat && noteUndo(chat, revert?.messageID)
   }
-  const { sessionID, info } = event.properties as { sessionID?: string; info?: { id: string } }
-  const chat = app.chats.get(sessionID ?? (info as { sessionID?: string })?.sessionID ?? "")
+  const chat = app.chats.get((event.properties as { sessionID?: string }).sessionID ?? "")
   if (!chat) return
   switch (event.type) {
     case "message.updated":

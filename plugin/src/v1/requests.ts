@@ -43,11 +43,8 @@ export async function beforeRequest(chat: Chat, entries: Entry[], latch: Latch):
 export async function beforeCompaction(chat: Chat, latch: Latch): Promise<string | undefined> {
   chat.summarising = true
   latch.disarm(chat)
-  if (chat.reply) {
-    const path = { id: chat.id, messageID: chat.reply.id }
-    const reply = (await chat.app.client.session.message({ path })).data as Entry | undefined
-    if (reply && isAssistant(reply)) await chat.count(reply)
-  }
+  const reply = chat.reply && (await chat.message(chat.reply.id))
+  if (reply && isAssistant(reply)) await chat.count(reply)
   chat.requests++
   return (await chat.session.ask({ type: "compaction", phase: "started" }))?.text ?? undefined
 }

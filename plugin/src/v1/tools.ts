@@ -1,44 +1,23 @@
 // stackd's tools, and the report of each call of the host's.
 
-import { statSync } from "node:fs"
-import { dirname, join } from "node:path"
-import type { Hooks, ToolContext, ToolDefinition } from "@opencode-ai/plugin"
+import type { Hooks, ToolDefinition } from "@opencode-ai/plugin"
 import { describe } from "../util.ts"
 import type { App } from "./chat.ts"
+import { type Call, permit } from "./permission.ts"
 import { type Metadata, stepOf, todosOf } from "./steps.ts"
 import { idle } from "./turns.ts"
-
-/** Asks as the host's own shell tool does. `ask` throws on a refusal. */
-async function permit(context: ToolContext, commands: string[], outside: string[]) {
-  const command = commands.join("\n")
-  if (outside.length > 0) {
-    const isFolder = (path: string) => statSync(path, { throwIfNoEntry: false })?.isDirectory()
-    const directories = [...new Set(outside.map((path) => (isFolder(path) ? path : dirname(path))))]
-    const patterns = directories.map((folder) => join(folder, "*"))
-    const metadata = { command, directories, patterns }
-    await context.ask({ permission: "external_directory", patterns, always: patterns, metadata })
-  }
-  await context.ask({
-    permission: "bash",
-    patterns: commands,
-    always: commands,
-    metadata: { command },
-  })
-  return true
-}
 
 export function toolHooks(app: App): Hooks {
   const { supervisor } = app
   const ours = new Map(supervisor.tools.map((tool) => [tool.name, tool]))
-  const began = new Map<string, number>()
 
   const definitions = supervisor.tools.map(({ name, description, parameters }) => {
-    const execute = async (args: unknown, context: ToolContext & { callID?: string }) => {
+    const execute = async (args: unknown, context: Call) => {
       try {
-        const { session } = await app.open(context.sessionID)
-        return await session.tool(name, args, context.callID, {
+        const chat = await app.open(context.sessionID)
+        return await chat.session.tool(name, args, context.callID, {
           signal: context.abort,
-          permit: (commands, outside) => permit(context, commands, outside),
+          permit: (commands, outside) => permit(chat, context, commands, outside),
         })
       } catch (error) {
         return `stackd could not carry this out (${describe(error)}). Go on without it.`
@@ -54,15 +33,15 @@ export function toolHooks(app: App): Hooks {
       const tool = ours.get(toolID)
       if (tool) Object.assign(output, { jsonSchema: tool.parameters })
     },
-    "tool.execute.before": async ({ callID }) => {
-      began.set(callID, performance.now())
+    "tool.execute.before": async ({ sessionID, callID }) => {
+      app.chats.get(sessionID)?.began.set(callID, performance.now())
     },
     "tool.execute.after": supervisor.guard("a step", async (input, output) => {
       const { tool, sessionID, callID, args } = input
-      const duration_ms = Math.round(performance.now() - (began.get(callID) ?? performance.now()))
-      began.delete(callID)
       if (ours.has(tool)) return
       const chat = await app.open(sessionID)
+      const now = performance.now()
+      const duration_ms = Math.round(now - (chat.began.get(callID) ?? now))
       const metadata: Metadata = output?.metadata ?? {}
       const child = tool === "task" ? metadata.sessionId : undefined
       const subagent = app.chats.get(child ?? "")
