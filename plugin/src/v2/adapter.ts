@@ -8,15 +8,18 @@ import type { Channel } from "./channel.ts"
 
 export interface Tracked {
   session: Session
-  subagent: boolean
-  /** The latest request to the model, until the turn that it belongs to has been reported. */
-  step?: { id: string; agent: string; model: ModelRef; text: string; finish?: string }
+  /** The latest assistant message. */
+  turn: string
+  /** The latest request to the model, until its turn has been reported. */
+  step?: { agent: string; model: ModelRef; text: string; finish?: string }
   /** How the user turned the latest step down. */
   declined?: Extract<Turn["finish"], "dismissed" | "refused">
   /** The host's own `/goal` was active at some point since the user's last message. */
   rival: boolean
   /** Messages that the host has yet to give to the model. */
   inbox: Set<string>
+  /** Resolves when the host has taken in the user's latest message, which it does after the hook. */
+  arrival?: PromiseWithResolvers<void>
 }
 
 export class Adapter {
@@ -66,6 +69,6 @@ export class Adapter {
     // OpenCode 1's form of the title, which is what users' subagent patterns are written for.
     const opening = { parent, title: parent ? `${title} (@${agent} subagent)` : title }
     const session = this.supervisor.open(id, opening)
-    return { session, subagent: Boolean(parent), rival: false, inbox: new Set() }
+    return { session, turn: id, rival: false, inbox: new Set() }
   }
 }

@@ -5,7 +5,8 @@ import type { Notice } from "../protocol.ts"
 import { within } from "../util.ts"
 import type { Context, Emitter, RpcDefinition } from "./api.ts"
 
-const ANSWER_MS = 1500
+const SHOW_MS = 1500
+const CATCH_UP_MS = 5000
 const OBJECT = { type: "object" }
 
 export const CHANNEL: RpcDefinition = {
@@ -26,6 +27,7 @@ export interface Shown {
 
 export class Channel {
   private emitter: Emitter | undefined
+  private silent = false
   private readonly awaited = new Map<string, (answered: true) => void>()
 
   async open(ctx: Context): Promise<void> {
@@ -39,26 +41,35 @@ export class Channel {
   /** Whether a TUI showed it. */
   show(notice: Omit<Shown, "id">): Promise<boolean> {
     // The host refuses data with an undefined value in it.
-    return this.send("notice", JSON.parse(JSON.stringify(notice)))
+    return this.send("notice", JSON.parse(JSON.stringify(notice)), SHOW_MS)
   }
 
-  /** Events reach a plugin later than hooks do. This waits until all earlier ones are handled. */
-  async catchUp(): Promise<void> {
-    await this.send("mark", {})
+  /** Events reach a plugin later than hooks do. True once all earlier ones have been handled. */
+  async catchUp(): Promise<boolean> {
+    // A stream that has gone silent is waited for once, and again only after it has answered.
+    const caughtUp = await this.send("mark", {}, this.silent ? 0 : CATCH_UP_MS)
+    this.silent ||= !caughtUp
+    return caughtUp
   }
 
-  answer(id: string): void {
+  /** The event stream has brought a mark back. */
+  marked(id: string): void {
+    this.silent = false
+    this.answer(id)
+  }
+
+  private answer(id: string): void {
     this.awaited.get(id)?.(true)
   }
 
-  private async send(name: string, data: object): Promise<boolean> {
+  private async send(name: string, data: object, ms: number): Promise<boolean> {
     const id = randomUUID()
     const answered = new Promise<boolean>((resolve) => {
       this.awaited.set(id, resolve)
       if (this.emitter) this.emitter.events.emit(name, { ...data, id }).catch(() => resolve(false))
       else resolve(false)
     })
-    const result = await within(ANSWER_MS, answered)
+    const result = await within(ms, answered)
     this.awaited.delete(id)
     return result ?? false
   }

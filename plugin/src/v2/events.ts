@@ -33,11 +33,15 @@ function handlers(adapter: Adapter, stops: Stops): Handlers {
   }
 
   return {
-    "session.inbox.enqueued": ({ inbox }, { inboxID }) => inbox.add(inboxID),
+    "session.inbox.enqueued"({ inbox, arrival }, { inboxID }) {
+      inbox.add(inboxID)
+      arrival?.resolve()
+    },
     "session.inbox.delivered": ({ inbox }, { inboxID }) => inbox.delete(inboxID),
     "session.inbox.cancelled": ({ inbox }, { inboxID }) => inbox.delete(inboxID),
-    "session.step.started"(tracked, { assistantMessageID: id, agent, model }) {
-      tracked.step = { id, agent, model, text: "" }
+    "session.step.started"(tracked, { assistantMessageID, agent, model }) {
+      tracked.turn = assistantMessageID
+      tracked.step = { agent, model, text: "" }
       tracked.declined = undefined
     },
     "session.text.ended"({ step }, { text }) {
@@ -93,7 +97,7 @@ export async function followEvents(adapter: Adapter, stops: Stops, signal: Abort
 
   const types = [...Object.keys(table), MARK]
   for await (const { type, data } of adapter.ctx.event.subscribe({ types, signal })) {
-    if (type === MARK) adapter.channel.answer(String(data.id))
+    if (type === MARK) adapter.channel.marked(String(data.id))
     else if (type in table) await handle(type as keyof Events, data)
   }
 }

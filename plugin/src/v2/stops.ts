@@ -9,9 +9,6 @@ import { Permission } from "./permission.ts"
 
 type Ending = Partial<Turn>
 
-/** The host has a message of its own for the agent, so this stop needs no decision after all. */
-class Woken extends Error {}
-
 async function isReadOnly(ctx: Context, agent: string): Promise<boolean> {
   const rules = (await ctx.agent.list()).data.find(({ id }) => id === agent)?.permissions ?? []
   const edits = rules.filter(({ action }) => action === "edit" || action === "*")
@@ -41,10 +38,9 @@ export class Stops {
     this.hookFired = true
     const tracked = await this.adapter.open(sessionID)
     const since = tracked.session.signal
-    await this.adapter.channel.catchUp()
+    if (!(await this.adapter.channel.catchUp())) throw new Error("the last reply has not arrived")
     if (tracked.inbox.size > 0 || since.aborted) return
-    // A subagent that waited here would keep its report from its caller.
-    const own = background.filter((job) => job.sessionID === sessionID && !tracked.subagent)
+    const own = background.filter((job) => job.sessionID === sessionID)
     const turn = await this.take(tracked, { background: own.length })
     if (turn) await this.decide(tracked, turn, since, false)
   }
@@ -79,11 +75,11 @@ export class Stops {
   }
 
   private async take(tracked: Tracked, ending: Ending): Promise<Turn | undefined> {
-    const { step, rival } = tracked
+    const { turn, step, rival } = tracked
     tracked.step = undefined
-    // An Esc or a failure counts even when it comes before the model was asked anything.
-    if (!step) return ending.finish && { turn: crypto.randomUUID(), rival, ...ending }
-    const { id: turn, agent, text } = step
+    // An Esc or a failure counts even during a check, or before the model was asked anything.
+    if (!step) return ending.finish && { turn, rival, ...ending }
+    const { agent, text } = step
     const read_only = await isReadOnly(this.adapter.ctx, agent)
     const finish = step.finish === "length" ? "length" : "stop"
     return { turn, agent, text, finish, read_only, rival, ...ending }
@@ -96,14 +92,12 @@ export class Stops {
       permit: new Permission(ctx, { sessionID: session.id, agent: turn.agent }).permit,
       // A job that ends leaves a message in the inbox, and the host then runs another turn.
       background() {
-        if (inbox.size > 0) throw new Woken()
+        if (inbox.size > 0) void session.supersede()
         return turn.background ?? 0
       },
     }
-    const text = await session.turnEnded(turn, hands, since).catch((error) => {
-      if (!(error instanceof Woken)) throw error
-    })
-    if (!text || tracked.subagent) return
+    const text = await session.turnEnded(turn, hands, since)
+    if (!text) return
     await channel.catchUp()
     if (since.aborted) return
     await sendContinuation(ctx, session.id, text, wake).catch((error) =>

@@ -4,11 +4,13 @@ import { resolve } from "node:path"
 import type { Tool } from "../manifest.ts"
 import type { ToolKind } from "../protocol.ts"
 import type { Step } from "../steps.ts"
+import { within } from "../util.ts"
 import type { Adapter } from "./adapter.ts"
 import type { Call, CallEnded, ToolDefinition } from "./api.ts"
 import { textOf } from "./messages.ts"
 import { Permission } from "./permission.ts"
 
+const ARRIVAL_MS = 10_000
 const KINDS = new Map<string, ToolKind>([
   ["shell", "bash"],
   ["read", "read"],
@@ -52,10 +54,14 @@ export async function hookTools(adapter: Adapter): Promise<void> {
     async execute(input, call) {
       const permission = new Permission(ctx, call)
       const text = await supervisor.guard(name, async () => {
-        const { session } = await adapter.open(call.sessionID)
+        const tracked = await adapter.open(call.sessionID)
         running.delete(key(call))
+        const since = tracked.session.signal
         const hands = { signal: call.signal, permit: permission.permit }
-        return session.tool(name, input, call.id, hands)
+        const result = await tracked.session.tool(name, input, call.id, hands)
+        // Or the next request would go out without the message that cancelled this call.
+        if (since.aborted && tracked.arrival) await within(ARRIVAL_MS, tracked.arrival.promise)
+        return result
       })()
       // The host ends the turn on this error, as it does when its own shell is declined.
       if (permission.declined) throw permission.refusal

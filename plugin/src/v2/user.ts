@@ -25,6 +25,7 @@ export async function hookUser(adapter: Adapter): Promise<void> {
       const tracked = await adapter.open(sessionID)
       await channel.catchUp()
       tracked.rival = false
+      tracked.arrival = Promise.withResolvers()
       await tracked.session.userMessage(unwrap(prompt.text), messageID)
     }),
   )

@@ -1,0 +1,202 @@
+"""What a person does to a live OpenCode 2, through the API that its TUI uses."""
+
+import json
+import urllib.error
+
+import pytest
+
+from stackd.host.scripted import bash, call, error, together
+from tests.support.host import alive, wait_for
+
+QUESTION = {
+    "question": "Which?",
+    "header": "Choice",
+    "options": [{"label": name, "description": name} for name in ("One", "Two")],
+}
+SUMMARY = "## Objective\n- Go on with the work."
+
+
+def push(title="Work", **more):
+    return call("stack_frame_push", title=title, successCriteria=f"{title} is done", **more)
+
+
+def pop():
+    return call("stack_frame_pop", status="completed", results="Finished.")
+
+
+def script_for(session, steps):
+    """Messages that hold the session's id are answered by these steps."""
+    return session.server.host.model.script(steps, when=session.id)
+
+
+def reasons(session):
+    return [decision["reason"] for decision in session.decisions()]
+
+
+def answer_to(session, words):
+    """With no TUI to show it, the answer comes back as the command's error."""
+    with pytest.raises(urllib.error.HTTPError) as caught:
+        session.command("stack", words)
+    return json.loads(caught.value.read())["message"]
+
+
+def pid_in(file):
+    return int(wait_for(lambda: file.exists() and file.read_text().strip(), file.name))
+
+
+def test_slash_stack_sets_a_goal_and_shows_it_without_the_model(session):
+    script = script_for(session, ["Nothing to do.", bash("touch made"), "Made."])
+    session.command("stack", f'Make it {session.id} --check "test -f made"')
+    assert session.outcome()["outcome"] == "done"
+    assert script.requests[0].said[0].startswith(f"Make it {session.id}")
+    assert "--check" not in script.requests[0].said[0]
+
+    assert "Paused" in answer_to(session, "pause")
+    assert "auto, paused" in answer_to(session, "")
+    assert len(script.requests) == 3
+
+
+def test_escape_kills_a_running_check(session):
+    script = script_for(session, ["Nothing to do."])
+    session.command("stack", f"{session.id} --check 'echo $$ > pid; sleep 600'")
+    pid = pid_in(session.project / "pid")
+    session.abort()
+
+    assert session.outcome()["reason"] == "aborted"
+    wait_for(lambda: not alive(pid), "the check to be killed")
+    assert reasons(session) == ["aborted"]
+    assert len(script.requests) == 1
+
+
+def test_a_wait_passes_or_is_cancelled_by_a_message_or_escape(session):
+    def wait(name):
+        return call("stack_wait", command=f"echo $$ > {name}; sleep 600")
+
+    passing = call("stack_wait", command="test -f tried || touch tried no/such", seconds=10)
+    script = script_for(session, [push(), passing, wait("first"), wait("second")])
+    session.send(session.id)
+    first = pid_in(session.project / "first")
+    assert "passes" in script.requests[2].last
+    session.send("Use the other one")
+    second = pid_in(session.project / "second")
+    assert "Cancelled" in script.requests[3].last
+    assert "Use the other one" in script.requests[3].last
+    session.abort()
+
+    assert session.outcome()["reason"] == "aborted"
+    wait_for(lambda: not alive(first) and not alive(second), "the commands to be killed")
+    assert len(script.requests) == 4
+
+
+def test_an_agents_command_obeys_deny_and_ask(session):
+    script = script_for(
+        session,
+        [
+            together(
+                push("Denied", check="echo hi && rm README.md"),
+                call("stack_wait", command="rm README.md"),
+            ),
+            push("Allowed", check="touch asked-once"),
+            pop(),
+            push("Declined", check="touch asked-twice"),
+        ],
+    )
+    session.send(session.id)
+    for decision, command in (("once", "touch asked-once"), ("reject", "touch asked-twice")):
+        [asked] = wait_for(lambda: session.pending("permission"), "a permission request")
+        assert (asked["action"], asked["resources"]) == ("shell", [command])
+        assert not (session.project / command.split()[1]).exists()
+        session.request("POST", f"/permission/{asked['id']}/reply", {"decision": decision})
+
+    assert session.outcome()["reason"] == "refused"
+    assert all("Permission denied" in result for result in script.requests[1].results)
+    files = {file.name for file in session.project.iterdir()}
+    assert files - {".git", ".opencode"} == {"README.md", "asked-once"}
+    assert len(script.requests) == 4
+
+
+def test_a_dismissed_question_and_a_provider_error_end_supervision(session):
+    script = script_for(session, [push(), call("question", questions=[QUESTION]), error(401)])
+    session.send(session.id)
+    [form] = wait_for(lambda: session.pending("form"), "the question")
+    session.request("DELETE", f"/form/{form['id']}")
+    assert session.outcome()["reason"] == "dismissed"
+
+    session.prompt("Go on")
+    assert session.outcome(2)["reason"] == "provider_error"
+    assert len(script.requests) == 3
+
+
+def test_the_plan_agent_is_never_continued(server):
+    session = server.session(agent="plan")
+    script = script_for(session, [push(), "Here is the outline."])
+    session.prompt(session.id)
+    assert session.outcome()["reason"] == "read_only"
+    assert len(script.requests) == 2
+
+
+def test_background_work_is_waited_for(session):
+    job = bash("until test -f go; do sleep 0.1; done; echo job over", background=True)
+    script = script_for(session, [push(), job, "It is running.", pop(), "Finished."])
+    session.send(session.id)
+    wait_for(lambda: reasons(session) == ["background"], "the wait")
+    (session.project / "go").touch()
+
+    assert session.outcome()["outcome"] == "done"
+    assert reasons(session) == ["background", "done"]
+    assert "job over" in script.requests[3].last
+    assert "[stackd]" not in script.requests[3].last
+
+
+def test_the_hosts_own_goal_is_left_to_drive(session):
+    verdict = json.dumps({"verdict": "done", "reason": "It is met."})
+    script = script_for(session, [push(), "That is part of it.", verdict])
+    session.command("goal", session.id)
+    assert session.outcome()["reason"] == "rival_loop"
+    assert len(script.requests) == 3
+
+
+def test_undo_drops_a_turns_frames_and_redo_brings_them_back(session):
+    script_for(session, [push("Mistake"), "Postgres or SQLite for this?"])
+    message = session.prompt(session.id)
+
+    def status():
+        tree = session.server.host.json("tree", cwd=session.project)
+        return next(frame["status"] for frame in tree if frame["title"] == "Mistake")
+
+    session.request("POST", "/revert/stage", {"messageID": message})
+    wait_for(lambda: status() == "invalidated", "the undo")
+    session.request("DELETE", "/revert")
+    wait_for(lambda: status() == "in_progress", "the redo")
+
+
+def test_frames_outlive_a_compaction(session):
+    question = "Postgres or SQLite for this?"
+    summary = f"{SUMMARY} {session.id}"
+    script = script_for(session, [push("Migrate"), question, summary, pop(), "Finished."])
+    session.prompt(session.id)
+    session.compact()
+    session.prompt("SQLite")
+
+    before, summarising, after = script.requests[1:4]
+    assert "Migrate is done" in summarising.last
+    assert summarising.system == before.system
+    assert SUMMARY in after.text
+    assert "<stack-context" in after.last
+    assert "Migrate is done" in after.last
+    assert session.outcome(2)["outcome"] == "done"
+
+
+def test_a_rate_limit_is_waited_out(session):
+    limited = error(429, retry_after=0.01)
+    steps = iter([pop(), "Finished."])
+
+    def answer(request):
+        if not request.results:
+            return push()
+        return next(steps) if "rate limit" in request.text else limited
+
+    script_for(session, answer)
+    session.send(session.id)
+    assert session.outcome()["outcome"] == "done"
+    assert reasons(session) == ["rate_limit", "rate_limit_over", "done"]
