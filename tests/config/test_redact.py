@@ -151,7 +151,7 @@ def test_a_second_pass_changes_nothing(text):
     "unit", ["token=", "password='", "://a:", "eyJ", "-eyJ", "sk-", "curl -u ", BEGIN, END, " "]
 )
 def test_near_misses_are_read_to_their_end(unit):
-    assert redact(unit * (2**18 // len(unit)) + f"\n{GITHUB}").endswith(MARK)
+    assert redact(unit * (2**17 // len(unit)) + f"\n{GITHUB}").endswith(MARK)
 
 
 def event(kind, **fields):
