@@ -1,0 +1,1 @@
+"""`stackd report`: one session as a self-contained HTML page."""

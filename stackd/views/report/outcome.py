@@ -1,0 +1,119 @@
+"""The top of the report: how the session ended, the evidence, and what to check by hand."""
+
+from pathlib import PurePath
+
+from stackd.core.summary import CheckState
+from stackd.frames.frame import OPEN
+from stackd.text import one_line, plural
+from stackd.views import wording
+from stackd.views.report.markup import Child, Html, join, prose, section, some, tag
+from stackd.views.report.story import Entry, Story
+
+_LISTED = 6
+_UNDER_WAY = "The session had no outcome yet when this was written."
+
+
+def header(story: Story) -> Html:
+    summary = story.summary
+    facts = [
+        PurePath(summary.project).name,
+        wording.clock(story.timeline.start, "%d %B %Y, %H:%M %Z").lstrip("0"),
+        f"{summary.level} level" + (", paused" if summary.paused else ""),
+    ]
+    words = tag("blockquote", "", tag("small", "", "The agent’s last words"), story.last_words)
+    verdict = tag(
+        "div",
+        f"panel verdict {summary.state}",
+        tag("strong", "", wording.STATES[summary.state]),
+        tag("p", "", prose(summary.summary or _UNDER_WAY)),
+        tag("ul", "evidence", map(_check, summary.checks), _proof(story)),
+        words if story.last_words else None,
+    )
+    title = tag("h1", "", summary.title or summary.session)
+    return tag("header", "", tag("p", "lead", " · ".join(facts)), title, verdict, _figures(story))
+
+
+def caveats(story: Story) -> Html:
+    summary, tasks = story.summary, _tasks(story)
+    dropped = [entry for entry in tasks if entry.frame.status == "invalidated"]
+    titles = {one_line(entry.frame.title, 80) for entry in dropped}
+    unfinished = [entry for entry in tasks if entry.frame.status in (*OPEN, "blocked", "failed")]
+    lists = {
+        "Unfinished": [
+            *(_frame(e, e.frame.status.replace("_", " "), e.frame.summary) for e in unfinished),
+            *(_item(todo.text, "todo") for todo in summary.open_todos),
+        ],
+        "Dropped": [
+            *(_frame(entry, entry.frame.reason) for entry in dropped),
+            *(_item(title, "todo") for title in summary.dropped if title not in titles),
+        ],
+        "Unverified": [_frame(entry) for entry in tasks if entry.frame.unverified],
+        "Test files changed": [_item(tag("code", "", path)) for path in summary.changed_tests],
+    }
+    panels = [
+        tag(
+            "div",
+            "panel",
+            tag("h3", "", title, tag("small", "", f"{len(items):,}")),
+            some(items, _LISTED, "item"),
+        )
+        for title, items in lists.items()
+        if items
+    ]
+    clear = {
+        "Dropped": "Nothing was dropped.",
+        "Unverified": "No frame was taken on the agent’s word.",
+        "Test files changed": "No test file changed.",
+    }
+    lead = [sentence for title, sentence in clear.items() if not lists[title]]
+    if lists["Unverified"]:
+        lead.insert(0, "Unverified frames were completed with no check to prove it.")
+    return section("Worth a second look", " ".join(lead), tag("div", "caveats", panels))
+
+
+def _tasks(story: Story) -> list[Entry]:
+    return [entry for entry in story.entries if entry.frame.kind == "task"]
+
+
+def _check(check: CheckState) -> Html:
+    words = wording.CHECKS[check.status]
+    output = tag("pre", "", check.output) if check.output else None
+    return tag("li", check.status, f"Check {words}: ", tag("code", "", check.command), output)
+
+
+def _proof(story: Story) -> Child:
+    frames = [entry.frame for entry in _tasks(story) if entry.frame.status != "invalidated"]
+    completed = sum(frame.status == "completed" for frame in frames)
+    verified = sum(frame.verified for frame in frames)
+    lines = []
+    if not story.summary.checks:
+        lines.append(tag("li", "", "No check covers the task as a whole."))
+    if frames:
+        said = f"{completed:,} of {plural(len(frames), 'frame')} completed"
+        proven = f", {verified:,} of them verified by a check." if completed else "."
+        lines.append(tag("li", "passed" if verified == len(frames) else "", said, proven))
+    return lines
+
+
+def _figures(story: Story) -> Html:
+    timeline = story.timeline
+    continued = sum(each.action == "continue" and each.applied for each in story.decisions)
+    figures = {
+        "Working time": wording.duration(timeline.worked(timeline.start, timeline.end)),
+        "Steps": f"{story.used.steps:,}",
+        "Continuations": f"{continued:,}",
+        "Tokens": wording.amount(story.used.tokens),
+        "Cost": wording.dollars(story.used.cost),
+        "Tokens saved by folding": wording.amount(story.saved_tokens),
+    }
+    tiles = (tag("div", "", tag("dt", "", k), tag("dd", "", v)) for k, v in figures.items())
+    return tag("dl", "figures", tiles)
+
+
+def _frame(entry: Entry, *notes: str) -> Html:
+    link = tag("a", "", one_line(entry.frame.title), href=f"#{entry.anchor}")
+    return _item(link, ": ".join(one_line(note, 200) for note in notes if note))
+
+
+def _item(text: str, note: str = "") -> Html:
+    return tag("p", "", text, note and join(" ", tag("small", "", note)))

@@ -1,0 +1,1 @@
+"""`stackd watch`: every session, live."""
