@@ -64,6 +64,9 @@ def test_a_bad_line_is_named_by_its_number(stackd, line, cause):
 def test_a_file_that_cannot_be_read_is_named(stackd):
     Path("cut.gz").write_bytes(gzip.compress(Path(write("r", RUNS)).read_bytes())[:60])
     assert "damaged or cut short" in stackd("replay", "cut.gz", status=1)
+    for content, cause in (("", "the file is empty"), (json.dumps(RUNS), "a JSON array")):
+        Path("odd").write_text(content)
+        assert cause in stackd("replay", "odd", status=1)
     assert "missing: No such file" in stackd("replay", "missing", status=1)
 
 

@@ -3,6 +3,7 @@
 import gzip
 import re
 import zlib
+from codecs import BOM_UTF8
 from collections.abc import Iterable, Iterator
 from io import BufferedReader, TextIOWrapper
 from itertools import groupby
@@ -15,7 +16,7 @@ from stackd.lab.recordings import log, opencode, runs
 from stackd.lab.recordings.document import Document
 from stackd.lab.recordings.recording import Recording
 
-_EXPORT = re.compile(rb'(?:\xef\xbb\xbf)?\s*\{\s*"(?:info|messages)"')
+_EXPORT = re.compile(rb'\{\s*"(?:info|messages)"')
 
 
 def read(paths: Iterable[Path]) -> Iterator[Recording]:
@@ -33,7 +34,12 @@ def read(paths: Iterable[Path]) -> Iterator[Recording]:
 
 
 def _recordings(stream: "BufferedReader[Any]", name: str) -> Iterator[Recording]:
-    if _EXPORT.match(stream.peek()):
+    start = stream.peek().removeprefix(BOM_UTF8).lstrip()
+    if not stream.peek():
+        raise UserError(f"{name}: the file is empty")
+    if start.startswith(b"["):
+        raise UserError(f"{name}, line 1: a JSON array; put each item on a line (jq -c '.[]')")
+    if _EXPORT.match(start):
         with TextIOWrapper(stream, encoding="utf-8-sig") as text:
             yield Recording(opencode.events(Document(text, name).members()))
         return

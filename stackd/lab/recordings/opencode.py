@@ -13,7 +13,6 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from stackd.errors import UserError
 from stackd.events.inbound import EVENT, Event
 from stackd.lab.recordings.opencode_shapes import Info, Message, Part
 from stackd.lab.recordings.recording import PROJECT, mistake, well_formed
@@ -37,15 +36,12 @@ def events(members: Iterable[tuple[str, Any, str]]) -> Iterator[Event]:
     for key, value, where in members:
         try:
             if key == "info":
-                info = Info.model_validate(value)
-                session, found = info.id, [{"type": "session.opened", "title": info.title}]
-            elif key != "messages":
+                session = session or Info.model_validate(value).id
+            if key != "messages":
                 continue
-            elif session is None:
-                raise UserError(f'{where}: an export\'s "info" must come before its "messages"')
-            else:
-                found = list(conversation.hear(Message.model_validate(value)))
-            for fields in found:
+            message = Message.model_validate(value)
+            session = session or message.session
+            for fields in conversation.hear(message):
                 name = str(next(numbers))
                 own = {"id": name, "turn": name, "project": PROJECT, "session": session}
                 yield EVENT.validate_json(well_formed(json.dumps(own | fields, ensure_ascii=False)))

@@ -1,11 +1,14 @@
 """As much of an exported message as replay needs. OpenCode 1 and 2 name the same things apart."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import AliasChoices, AliasPath, BaseModel, Field, model_validator
 
 from stackd.events.inbound import Amount, Count, Id
 from stackd.lab.recordings.recording import Text
+from stackd.policy.values import Lower
+
+_Status = Literal["pending", "streaming", "running", "completed", "error"]
 
 
 def _at(*places: str) -> Any:
@@ -15,7 +18,6 @@ def _at(*places: str) -> Any:
 
 class Info(BaseModel):
     id: Id
-    title: Text = ""
 
 
 class Output(BaseModel):
@@ -28,7 +30,7 @@ class Part(BaseModel):
     synthetic: bool = False
     continuation: Annotated[bool, _at("metadata.stackd")] = False
     tool: Annotated[Text, _at("tool", "name")] = ""
-    status: Annotated[str, _at("state.status")] = ""
+    status: Annotated[_Status, Lower, _at("state.status")] = "pending"
     input: Annotated[dict[str, Any] | str, _at("state.input")] = {}
     output: Annotated[
         Text | list[Output] | None,
@@ -46,7 +48,8 @@ class Part(BaseModel):
 
 
 class Message(BaseModel):
-    role: Annotated[str, _at("role", "type")]
+    role: Annotated[str, Lower, _at("role", "type")]
+    session: Annotated[Id, _at("sessionID")] = "export"
     text: Text = ""
     parts: Annotated[list[Part], _at("parts", "content")] = []
     agent: Text = ""

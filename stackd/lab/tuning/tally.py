@@ -81,8 +81,8 @@ def tallies(recordings: Iterable[Recording], variants: list[Variant]) -> list[Ta
                 for decision in decisions:
                     courses[decision.session][place].add(decision)
                     counted[place].actions[decision.action] += 1
-        for session in worked:
-            done = courses[session][0].outcome == "done"
+        for session in worked | courses.keys():
+            done = session in worked and courses[session][0].outcome == "done"
             for tally, course in zip(counted, courses[session], strict=True):
                 tally.add(course, recording.label or Label(done, judged=False, stuck_from=None))
     return counted

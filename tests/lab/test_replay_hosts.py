@@ -1,0 +1,28 @@
+import json
+
+import pytest
+
+from stackd.host.scripted import bash
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_real_session_replays_from_both_kinds_of_export(make_host, version):
+    host = make_host(version=version)
+    failing = [bash(f"echo no {n}; exit 1") for n in range(3)]
+    host.model.script([*failing, bash("true"), "Made it.", bash("touch made"), "Made it now."])
+    host.run("Make a file", env={"STACK_CHECK": "test -f made"})
+    live = host.decisions()
+    reasons = ["failure_boundary", "failure_cleared", "check_failed", "done"]
+    assert [d["reason"] for d in live] == reasons
+
+    def replayed(text):
+        (host.root / "exported").write_text(text)
+        lines = host.stackd("replay", host.root / "exported", "--json").stdout.splitlines()
+        return [json.loads(line) for line in lines]
+
+    assert replayed(host.stackd("export").stdout) == live
+    export = ["export"] if version == 1 else ["session", "export", "--standalone"]
+    theirs = replayed(host.execute("opencode", *export, live[0]["session"]).stdout)
+    # OpenCode's own export knows nothing of the check.
+    assert [d["reason"] for d in theirs] == [*reasons[:2], "done", "done"]
+    assert [d["step"] for d in theirs] == [d["step"] for d in live]
