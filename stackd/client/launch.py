@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from stackd import __version__, paths
-from stackd.client.locks import acquire, running, wait_until
+from stackd.client.locks import acquire, running, runs_elsewhere, wait_until
 from stackd.client.wire import Down, Silent, request
 from stackd.errors import UserError
 
@@ -44,6 +44,11 @@ def stop() -> int | None:
     pid = running()
     if pid is None:
         return None
+    if runs_elsewhere():
+        raise UserError(
+            f"A daemon on another machine, or in another container, uses {paths.state_dir()}. "
+            "Stop it there, or set XDG_STATE_HOME to a folder of this one's own."
+        )
     with suppress(ProcessLookupError):
         os.kill(pid, signal.SIGTERM)
         os.kill(pid, signal.SIGCONT)

@@ -8,9 +8,11 @@ from pathlib import Path
 
 from stackd import paths
 
+_SIGNATURE_BYTES = 80
+
 
 def daemon_lock() -> Path:
-    """Held by the daemon for all its life, and holding its pid."""
+    """Held by the daemon for all its life, and holding its `signature`."""
     return paths.state_dir() / "daemon.lock"
 
 
@@ -33,20 +35,40 @@ def acquire(path: Path, seconds: float) -> int | None:
     return None
 
 
+def signature() -> bytes:
+    """The pid and its meaning: a home may be shared with other machines, or with containers."""
+    try:
+        boot = Path("/proc/sys/kernel/random/boot_id").read_text().strip()
+        place = f"{boot}/{Path('/proc/self/ns/pid').stat().st_ino}"
+    except OSError:
+        place = "here"
+    return f"{os.getpid()} {place}".encode().ljust(_SIGNATURE_BYTES)
+
+
 def running() -> int | None:
     """The daemon's pid. Unlike a request, this does not make systemd start one."""
+    holder = _holder()
+    return int(holder[0]) if holder else None
+
+
+def runs_elsewhere() -> bool:
+    holder = _holder()
+    return bool(holder) and holder[1:] != signature().split()[1:]
+
+
+def _holder() -> list[bytes]:
     try:
         with daemon_lock().open("rb") as file:
             # The daemon writes its pid a moment after it takes the lock.
             for _ in range(100):
                 if _try(file.fileno(), fcntl.LOCK_SH):
                     break
-                if pid := os.pread(file.fileno(), 32, 0).strip():
-                    return int(pid)
+                if holder := os.pread(file.fileno(), _SIGNATURE_BYTES, 0).split():
+                    return holder
                 time.sleep(0.01)
     except FileNotFoundError:
         pass
-    return None
+    return []
 
 
 def _try(descriptor: int, kind: int) -> bool:

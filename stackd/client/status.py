@@ -7,6 +7,7 @@ from typing import Any
 from stackd import paths
 from stackd.client.locks import running
 from stackd.client.wire import Down, request
+from stackd.errors import UserError
 
 _SESSIONS = 10
 _SECONDS = 5
@@ -15,6 +16,15 @@ _SECONDS = 5
 def show(as_json: bool) -> str:
     status = gather()
     return json.dumps(status, indent=2) if as_json else describe(status)
+
+
+def print_quickly(as_json: bool) -> bool:
+    """For use before Click is imported. False leaves a failure for the usual command to report."""
+    try:
+        print(show(as_json))
+    except (UserError, OSError, UnicodeError):
+        return False
+    return True
 
 
 def gather() -> dict[str, Any]:
@@ -42,6 +52,9 @@ def describe(status: dict[str, Any]) -> str:
         return f"pid {status['pid']}: {status['problems'][0]}"
     owner = ", under systemd" if status["systemd"] else ""
     lines = [f"stackd {status['version']} is running (pid {status['pid']}{owner})."]
+    if fleet := status.get("fleet"):
+        link = "connected" if fleet["connected"] else f"not connected ({fleet['trouble']})"
+        lines.append(f"Fleet: {fleet['id']} on {fleet['broker']}, {link}.")
     if status["paused"]:
         lines.append("The fleet has paused every project. `stackd resume` resumes this one.")
     lines += [f"Problem: {problem}" for problem in status["problems"]]

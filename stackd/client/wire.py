@@ -9,6 +9,8 @@ from typing import Any
 from stackd import paths
 from stackd.errors import UserError
 
+_SECONDS = 30
+
 
 class Down(UserError):
     """No daemon answered."""
@@ -18,7 +20,7 @@ class Silent(Down):
     """Something listens on the socket, and did not answer in time."""
 
 
-def request(method: str, path: str, body: object = None, timeout: float = 30) -> Any:
+def request(method: str, path: str, body: object = None, timeout: float = _SECONDS) -> Any:
     """The daemon's answer. A refusal is a UserError with the daemon's words. Starts nothing."""
     return json.loads(b"".join(_exchange(method, path, body, timeout)))
 
@@ -31,13 +33,16 @@ def send(type: str, project: object, session: str, **fields: Any) -> dict[str, A
 
 
 def stream() -> Iterator[dict[str, Any]]:
-    """A line for each event, until the daemon stops."""
-    for line in _exchange("GET", "/v1/stream", None, None):
-        if line.endswith(b"\n"):
-            yield json.loads(line)
+    """A line for each event from the moment that this returns, until the daemon stops."""
+    lines = _exchange("GET", "/v1/stream", None, _SECONDS, endless=True)
+    next(lines)
+    return (json.loads(line) for line in lines if line.endswith(b"\n"))
 
 
-def _exchange(method: str, path: str, body: object, timeout: float | None) -> Iterator[bytes]:
+def _exchange(
+    method: str, path: str, body: object, timeout: float, endless: bool = False
+) -> Iterator[bytes]:
+    """Yields b"" once the request is accepted, and then the answer's lines."""
     data = b"" if body is None else json.dumps(body).encode()
     head = f"{method} {path} HTTP/1.0\r\nContent-Type: application/json\r\n"
     try:
@@ -52,6 +57,9 @@ def _exchange(method: str, path: str, body: object, timeout: float | None) -> It
                 pass
             if status[1] != b"200":
                 raise UserError(_complaint(answer.read()))
+            if endless:
+                connection.settimeout(None)
+            yield b""
             yield from answer
     except (TimeoutError, BlockingIOError) as error:
         raise Silent("The daemon does not answer. `stackd stop` ends it.") from error

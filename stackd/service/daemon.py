@@ -13,6 +13,7 @@ from aiohttp import web
 from stackd import __version__, paths
 from stackd.service import intake, systemd
 from stackd.service.chores import Chores
+from stackd.service.member import Member
 from stackd.service.policies import Policies
 from stackd.service.routes import Routes
 from stackd.service.supervisor import Supervisor, now_ms
@@ -41,7 +42,9 @@ async def run(listener: socket.socket) -> None:
             "systemd": systemd.owns_us(),
             "started_at": now_ms(),
         }
-        routes.facts.append(lambda: facts)
+        fleet = Member(supervisor)
+        parts.push_async_callback(fleet.close)
+        routes.facts += [lambda: facts, fleet.facts]
 
         await _listen(parts, routes, listener)
         # What exists now lives as long as the daemon, so no collection need look at it again.

@@ -8,7 +8,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from stackd import client, paths
-from stackd.client.locks import acquire, daemon_lock
+from stackd.client.locks import acquire, daemon_lock, signature
 from stackd.errors import UserError
 
 _FIRST_PASSED_DESCRIPTOR = 3
@@ -40,11 +40,12 @@ def _from_systemd() -> socket.socket | None:
 def _lock(take_over: bool) -> int:
     if take_over:
         client.stop()  # One that was started by hand gives way to systemd's.
+    mine = signature()
     # `stackd status` holds the lock for an instant, to see whether it is free.
     lock = acquire(daemon_lock(), 1)
     if lock is None:
         raise UserError(f"The daemon is running already (pid {client.running()}).")
-    os.pwrite(lock, f"{os.getpid():<16}".encode(), 0)
+    os.pwrite(lock, mine, 0)
     return lock
 
 

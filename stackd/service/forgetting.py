@@ -1,9 +1,15 @@
 """Retention and `stackd forget`, with memory and the mirrors kept in step with the database."""
 
+import time
+
 from stackd.service.supervisor import Supervisor, now_ms
 from stackd.store import retention
 from stackd.store.history import History
 from stackd.store.state import project_id
+
+# Both go on while the machine sleeps, and neither can be set.
+_STEADY = getattr(time, "CLOCK_BOOTTIME", time.CLOCK_MONOTONIC)
+_EPOCH = time.time() - time.clock_gettime(_STEADY)
 
 
 def forget(supervisor: Supervisor, path: str, session: str | None) -> int:
@@ -30,8 +36,10 @@ def forget(supervisor: Supervisor, path: str, session: str | None) -> int:
 def prune(supervisor: Supervisor) -> bool:
     """One short round of retention. Returns whether another is due."""
     database = supervisor.database
+    # A clock that leaps ahead must not make everything old.
+    now = min(now_ms(), int((_EPOCH + time.clock_gettime(_STEADY)) * 1000))
     with database.transaction():
-        more, changed = retention.prune(database.sql, supervisor.policies.user.store, now_ms())
+        more, changed = retention.prune(database.sql, supervisor.policies.user.store, now)
     for path in changed:
         _show(supervisor, path)
     if more:

@@ -20,16 +20,21 @@ class Mirrors:
         self.failures: dict[str, str] = {}
         """Why a project's mirror is behind, until a write succeeds."""
         self.behind: set[str] = set()
+        self.unsaid: dict[str, list[str]] = {}
+        """Notices that wait for a reply which a person sees."""
 
-    def before(self, path: str) -> tuple[list[Event], list[str]]:
-        """What the user did to the mirror, as events, and what to tell them."""
+    def before(self, path: str) -> list[Event]:
+        """What the user did to the mirror, as events."""
         project = self._projects.get(path).project
         try:
-            return mirror.before(project)
+            events, notices = mirror.before(project)
         except Exception as error:
             self._projects.drop(path)
             self._failed(path, error)
-            return [], []
+            return []
+        if notices:
+            self.unsaid[path] = notices
+        return events
 
     def flush(self, path: str) -> None:
         self.behind.discard(path)

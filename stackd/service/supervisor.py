@@ -113,25 +113,23 @@ class Supervisor:
         current = self.policies.of(path, look)
         if stored.id == UNKNOWN and self.paused:
             self._commit(_steered(path, "pause"), current.rules, now)
-        said = self._follow_mirror(event, current.rules, now) if look else []
-        reply = self._commit(event, current.rules, now, [*current.problems, *said])
+        if look:
+            self._follow_mirror(event, current.rules, now)
+        reply = self._commit(event, current.rules, now, current.problems)
         if event.type == "turn.ended" or any(d.outcome for d in reply.decisions):
             self.mirrors.flush(path)
         if (failure := self.mirrors.failures.get(path)) and self._heard(event):
             reply.notices += self._told.once(path, event.session, failure)
         return reply
 
-    def _follow_mirror(self, cause: Event, rules: Rules, now: int) -> list[str]:
-        events, notices = self.mirrors.before(cause.project)
-        for event in events:
-            event = event.model_copy(update={"at": cause.at})
+    def _follow_mirror(self, cause: Event, rules: Rules, now: int) -> None:
+        for event in self.mirrors.before(cause.project):
             try:
-                self._commit(redact_event(event), rules, now)
+                self._commit(redact_event(event.model_copy(update={"at": cause.at})), rules, now)
             except Exception as error:
                 self.projects.drop(cause.project)
+                self.mirrors.unsaid.pop(cause.project, None)
                 self._failed(event, error)
-                return []
-        return notices
 
     def _commit(
         self, event: Event, rules: Rules, now: int, problems: list[str] | None = None
@@ -143,6 +141,7 @@ class Supervisor:
             stored = self.projects.get(path)
             reply = step(stored.project, event, rules)
             if problems is not None and self._heard(event):
+                problems = [*problems, *self.mirrors.unsaid.pop(path, ())]
                 reply.notices += self._told.news(path, event.session, problems)
             journal.keep_policy(sql, rules.policy)
             seq = journal.record(sql, stored.id, event, reply, rules.policy.revision, now)

@@ -8,7 +8,7 @@ from stackd.policy.model import Policy
 from stackd.redact import holds_secret, redact
 
 _COLUMNS = {"project", "session", "id", "at"}
-_NOTHING = Reply()
+_NOTHING = vars(Reply())
 
 
 def earlier_reply(sql: sqlite3.Connection, project: int, event: Event) -> Reply | None:
@@ -48,7 +48,7 @@ def keep_policy(sql: sqlite3.Connection, policy: Policy) -> None:
 
 
 def _kept(reply: Reply) -> str | None:
-    said = {name for name, value in reply if value != getattr(_NOTHING, name)}
+    said = {name for name, value in vars(reply).items() if value != _NOTHING[name]}
     if not said:
         return None
     if reply.notices:

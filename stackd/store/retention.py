@@ -43,6 +43,7 @@ def forget_project(sql: sqlite3.Connection, project: int) -> None:
     for table in _TABLES:
         sql.execute(f"DELETE FROM {table} WHERE project = ?", (project,))
     sql.execute("DELETE FROM projects WHERE id = ?", (project,))
+    sql.execute("DELETE FROM policies WHERE revision NOT IN (SELECT revision FROM events)")
 
 
 def size(sql: sqlite3.Connection) -> int:
@@ -55,7 +56,7 @@ def size(sql: sqlite3.Connection) -> int:
 
 
 def prune(sql: sqlite3.Connection, store: Store, now: int) -> tuple[bool, set[str]]:
-    """One round: whether another is due, and the projects that have lost a session."""
+    """One round: whether another is due, and the projects whose state has changed."""
     horizon = now - int(store.keep_days * _DAY_MS)
     if projects := _forget_idle(sql, horizon):
         return True, projects
@@ -65,7 +66,7 @@ def prune(sql: sqlite3.Connection, store: Store, now: int) -> tuple[bool, set[st
         if projects := _forget_idle(sql, now - _DAY_MS):
             return True, projects
     _tidy(sql, horizon)
-    return False, set()
+    return False, _forget_empty(sql)
 
 
 def _forget_idle(sql: sqlite3.Connection, horizon: int) -> set[str]:
@@ -96,6 +97,17 @@ def _tidy(sql: sqlite3.Connection, horizon: int) -> None:
     sql.execute(f"DELETE FROM decisions WHERE event IN (SELECT seq FROM events WHERE {old})", key)
     sql.execute(f"DELETE FROM events WHERE {old}", key)
     sql.execute("DELETE FROM archive WHERE seen < ?", (horizon,))
+
+
+def _forget_empty(sql: sqlite3.Connection) -> set[str]:
+    """A pause is the user's word, and outlasts the sessions that it was given to."""
+    unused = " AND ".join(
+        f"NOT EXISTS (SELECT 1 FROM {table} WHERE project = projects.id)" for table in _TABLES
+    )
+    empty = f"FROM projects WHERE NOT json_extract(meta, '$.paused_tick') AND {unused}"
+    paths = {path for (path,) in sql.execute(f"SELECT path {empty}")}
+    sql.execute(f"DELETE {empty}")
+    return paths
 
 
 def release_space(sql: sqlite3.Connection) -> None:

@@ -96,6 +96,12 @@ def test_a_frozen_daemon_can_be_stopped(daemon):
     assert daemon.process.wait(30) == 0
 
 
+def test_a_pid_from_another_machine_is_never_signalled(daemon):
+    (daemon.state / "daemon.lock").write_text(f"{daemon.process.pid} another-machine")
+    assert "XDG_STATE_HOME" in daemon.stackd("stop", check=False).stderr
+    assert daemon.answers()
+
+
 def test_a_daemon_whose_state_folder_is_deleted_exits(daemon):
     shutil.rmtree(daemon.state)
     assert daemon.process.wait(30) == 0

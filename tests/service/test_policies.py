@@ -12,7 +12,9 @@ BROKEN = "[autonomy]\nlevle = 1\n"
 
 
 def warnings(*replies):
-    return [n.text for reply in replies for n in reply.notices if n.level == "warning"]
+    return [
+        n.text for reply in replies for n in reply.notices if n.level == "warning" and not n.outcome
+    ]
 
 
 def test_a_broken_file_keeps_the_last_good_policy_and_is_said_once_a_session(local):

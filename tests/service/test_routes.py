@@ -1,6 +1,5 @@
 import json
 import stat
-import threading
 
 import pytest
 
@@ -95,12 +94,10 @@ def test_status_shows_problems_and_the_latest_sessions_as_plain_text(daemon):
 
 def test_the_client_sends_streams_and_reports_refusals(daemon, monkeypatch):
     move_home(monkeypatch, daemon.home)
-    lines = []
-    reader = threading.Thread(target=lambda: lines.append(next(client.stream())))
-    reader.start()
-    wait_for(lambda: client.send("session.opened", "streamed", "s") is not None and lines)
-    reader.join()
-    assert lines == [{"project": "streamed", "session": "s", "decisions": []}]
+    lines = client.stream()
+    client.send("session.opened", "streamed", "s")
+    assert next(lines) == {"project": "streamed", "session": "s", "decisions": []}
+    lines.close()
     with pytest.raises(UserError, match="Unknown event type"):
         client.send("nonsense", "streamed", "s")
 

@@ -158,7 +158,9 @@ def test_deleting_the_mirror_moves_the_frames_to_the_archive(local):
     local.push("Parse")
     local.stop()
     shutil.rmtree(paths.mirror_dir(local.project))
-    local.send("user.message", text="Start afresh")
+    assert not local.send("user.message", text="Start afresh", late=True).notices
+    assert "archived" in local.send("model.finished").notices[0].text
+    assert not local.send("model.finished").notices
     assert "Parse" not in titles(local)
     assert any("Parse" in body for (body,) in local.sql.execute("SELECT body FROM archive"))
 

@@ -1,5 +1,6 @@
 import sqlite3
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 
@@ -13,6 +14,24 @@ from stackd.store.history import History
 
 def columns(database):
     return [row[1] for row in database.execute("PRAGMA table_info(outbox)")]
+
+
+def test_a_stored_version_1_database_opens_and_its_sessions_go_on(local):
+    local.close()
+    paths.database().unlink()
+    with closing(sqlite3.connect(paths.database())) as database:
+        database.executescript(Path(__file__).with_name("version_1.sql").read_text("utf-8"))
+    local.restart()
+    local.path, history = "example", History(local.sql)
+    assert len(list(history.events("example"))) == 8
+    assert [decision.action for decision in history.decisions("example", "s1")] == ["continue"]
+    project = history.project("example")
+    assert project.sessions["s1"].spent.continuations == 1
+    assert project.is_paused(project.sessions["s2"])
+    assert "1 failed" in local.send("session.opened", id="first-stop").order.text
+    check = local.stop(files="c").order
+    reply = local.send("check.finished", ref=check.ref, command="make test", status="passed")
+    assert check.command == "make test" and "Read the tokens" in reply.order.text
 
 
 def test_a_migration_runs_once_and_keeps_the_data(local, monkeypatch):

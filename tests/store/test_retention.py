@@ -57,14 +57,25 @@ def test_idle_sessions_go_by_the_daemons_clock_and_a_pause_stays(local, monkeypa
         for number in range(7):
             work(local, f"old{number}", "aardvark")
         work(local, "resumed", "zebra")
+        local.begin_work("gone", project="abandoned")
+        local.send("steered", "*", action="pause", project="paused")
         local.send("steered", "*", action="pause")
     local.send("model.finished", "resumed", at=1)
     prune(local)
     assert sessions(local) == {"resumed"}
     assert {event.session for event, _ in History(local.sql).events(local.path)} == {"resumed"}
     assert b"aardvark" not in on_disk(local) and b"zebra" in on_disk(local)
+    assert History(local.sql).projects() == [local.path, "paused"]
     local.begin_work("new")
     assert local.stop("new").order is None
+
+
+def test_a_clock_that_leaps_ahead_forgets_nothing(local, monkeypatch):
+    local.begin_work()
+    next_year = supervisor.now_ms() + 365 * DAY
+    monkeypatch.setattr(forgetting, "now_ms", lambda: next_year)
+    prune(local)
+    assert sessions(local) == {"s1"}
 
 
 def test_past_the_size_the_oldest_events_go_and_the_work_goes_on(local):
