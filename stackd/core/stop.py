@@ -71,9 +71,9 @@ def needs_user(now: Situation) -> Verdict | None:
     if now.turn.question_open:
         return Verdict("ask", "question_open", "The agent's question is open.", "needs_you")
     if kind in ("question", "approval"):
-        return Verdict("ask", kind, f"The agent needs you: {words}", "needs_you")
+        return Verdict("ask", kind, f'The agent says: "{words}"', "needs_you")
     if kind == "check_in" and (now.consult or not now.policy.autonomy.continue_check_ins):
-        return Verdict("ask", "check_in", f"The agent checks in: {words}", "needs_you")
+        return Verdict("ask", "check_in", f'The agent checks in: "{words}"', "needs_you")
     if now.consult and now.work.open:
         return Verdict("ask", "check_in", "You asked to be consulted between steps.", "needs_you")
     if now.work.blocked and not now.work.open:

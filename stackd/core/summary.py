@@ -69,7 +69,7 @@ def summarize(project: Project, session_id: str, rules: Rules) -> SessionSummary
         session=session.id,
         parent=session.parent,
         title=root.title if root else session.title,
-        state=_state(session),
+        state=state_of(session),
         outcome=ending.outcome if ending else None,
         reason=ending.reason if ending else "",
         summary=ending.summary if ending else "",
@@ -97,7 +97,7 @@ def summarize(project: Project, session_id: str, rules: Rules) -> SessionSummary
     )
 
 
-def _state(session: Session) -> State:
+def state_of(session: Session) -> State:
     orders = {held.order.do for held in session.held.values()}
     if session.ending:
         return session.ending.outcome

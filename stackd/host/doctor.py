@@ -1,15 +1,14 @@
 """Looking over an installation. It changes nothing, and starts no daemon and no session."""
 
+import asyncio
 import os
 import re
 import shutil
-import socket
 import subprocess
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
-from urllib.parse import urlsplit
 
 from stackd import __version__, paths
 from stackd.client import status
@@ -30,7 +29,6 @@ _OTHER_LOOPS = re.compile(
     r"(?i)oh-my-open(?:code|agent)|(?<![a-z])(?:ralph|goal|auto-?continue)(?![a-z])"
 )
 _HOST_SECONDS = 30
-_BROKER_SECONDS = 3
 
 
 @dataclass(frozen=True)
@@ -163,21 +161,21 @@ def _vocabulary(project: Path) -> _Results:
 
 def _broker(project: Path) -> _Results:
     try:
-        broker = layers.load(None).policy.fleet.broker
+        fleet = layers.load(None).policy.fleet
     except UserError:
         return
-    if not broker:
+    if not fleet.broker:
         yield "ok", "None is set, so there is no fleet.", ""
         return
-    url = urlsplit(broker)
-    port = url.port or (8883 if url.scheme == "mqtts" else 1883)
+    from stackd.fleet import console
+
     try:
-        socket.create_connection((url.hostname, port), _BROKER_SECONDS).close()
-    except (OSError, UnicodeError) as error:
-        fix = f"Start the broker, or correct fleet.broker in {paths.user_policy()}."
-        yield "problem", f"{broker} cannot be reached ({error}).", fix
+        asyncio.run(console.probe(fleet))
+    except UserError as error:
+        fix = f"Start the broker, or correct [fleet] in {paths.user_policy()}."
+        yield "problem", str(error), fix
     else:
-        yield "ok", f"{broker} takes connections.", ""
+        yield "ok", f"{fleet.broker} takes connections.", ""
 
 
 def _rivals(project: Path) -> _Results:

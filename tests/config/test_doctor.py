@@ -1,7 +1,6 @@
 import json
 import os
 import signal
-import socket
 
 import pytest
 from click.testing import CliRunner
@@ -11,6 +10,7 @@ from stackd.assets import ASSETS
 from stackd.cli import main
 from stackd.host import install
 from tests.support import vocabulary
+from tests.support.broker import Broker
 from tests.support.daemon import Daemon
 
 SYSTEM_PATH = os.environ["PATH"]
@@ -99,13 +99,11 @@ def test_a_corrupt_database_is_reported_and_left_as_it_is():
     assert paths.database().read_text() == "no database" * 100
 
 
-def test_the_broker_is_tried():
-    with socket.socket() as port:
-        port.bind(("127.0.0.1", 0))
-        broker = f"mqtt://127.0.0.1:{port.getsockname()[1]}"
-        paths.user_policy().write_text(f'fleet.broker = "{broker}"')
-        assert f"{broker} cannot be reached" in troubles("broker")
-        port.listen()
+def test_the_broker_is_tried(tmp_path):
+    broker = Broker(tmp_path)
+    paths.user_policy().write_text(f'fleet.broker = "{broker.url}"')
+    assert f"{broker.url} cannot be reached" in troubles("broker")
+    with broker:
         assert troubles("broker") == ""
 
 

@@ -1,0 +1,1 @@
+"""Many daemons on one MQTT broker. docs/fleet.md has the topics."""

@@ -1,0 +1,125 @@
+"""A daemon's connection to the broker, kept up for as long as it runs."""
+
+import asyncio
+import logging
+import random
+import re
+import sqlite3
+from contextlib import suppress
+from typing import Protocol
+
+import aiomqtt
+from paho.mqtt.packettypes import PacketTypes
+from paho.mqtt.properties import Properties
+
+from stackd.errors import UserError
+from stackd.fleet import connection
+from stackd.fleet.messages import LEAVES, Status, topic
+from stackd.fleet.outbox import Outbox
+from stackd.policy.fleet import Fleet
+
+log = logging.getLogger(__name__)
+
+_FIRST_RETRY_S, _LONGEST_RETRY_S = 0.25, 30
+_STATUS_EVERY_S = 0.5
+_FAREWELL_S = 2
+# A stranger names the response topic, and must not make us publish as a daemon or to one.
+_NO_REPLY_TO = re.compile(rf"^\$|[#+\x00]|^stackd/[^/]*/(?:{'|'.join(LEAVES)})$")
+
+
+class Daemon(Protocol):
+    outbox: Outbox
+    outbox_filled: asyncio.Event
+    status_changed: asyncio.Event
+    trouble: str
+
+    @property
+    def sql(self) -> sqlite3.Connection: ...
+    def status(self, name: str, online: bool) -> Status: ...
+    def answer(self, leaf: str, payload: bytes) -> bytes: ...
+
+
+async def keep_up(daemon: Daemon, fleet: Fleet, name: str) -> None:
+    """aiomqtt does not reconnect by itself."""
+    delay = _FIRST_RETRY_S
+    loop = asyncio.get_running_loop()
+    while True:
+        began, before = loop.time(), daemon.trouble
+        try:
+            await _connected(daemon, fleet, name)
+        except* (aiomqtt.MqttError, UserError, sqlite3.Error, UnicodeError) as errors:
+            daemon.trouble = str(errors.exceptions[0]) or "the connection was lost"
+        if daemon.trouble != before:
+            log.warning("No connection to %s: %s", fleet.broker, daemon.trouble)
+        if loop.time() - began > _LONGEST_RETRY_S:
+            delay = _FIRST_RETRY_S
+        # Spread out, so that a whole fleet does not come back in one instant.
+        await asyncio.sleep(delay * random.uniform(0.5, 1))
+        delay = min(2 * delay, _LONGEST_RETRY_S)
+
+
+async def _connected(daemon: Daemon, fleet: Fleet, name: str) -> None:
+    gone = Status(id=name, online=False).model_dump_json()
+    will = aiomqtt.Will(topic(name, "status"), gone, qos=1, retain=True)
+    cleanly = False
+    async with connection.client(fleet, f"stackd-{name}", will) as client:
+        try:
+            for leaf in ("control", "events"):
+                await client.subscribe(topic(name, leaf), qos=1)
+            daemon.trouble = ""
+            log.info("Connected to %s as %s", fleet.broker, name)
+            async with asyncio.TaskGroup() as tasks:
+                tasks.create_task(_send_outbox(client, daemon, name))
+                tasks.create_task(_send_status(client, daemon, name))
+                tasks.create_task(_answer(client, daemon, name))
+        except asyncio.CancelledError:
+            # A broker sends no last will after a clean goodbye.
+            with suppress(aiomqtt.MqttError, TimeoutError, sqlite3.Error):
+                async with asyncio.timeout(_FAREWELL_S):
+                    await _publish_status(client, daemon.status(name, online=False))
+                    await _empty_outbox(client, daemon, name)
+                    cleanly = True
+            raise
+        finally:
+            with suppress(sqlite3.Error):
+                daemon.outbox.connection_ended(daemon.sql, cleanly)
+
+
+async def _send_outbox(client: aiomqtt.Client, daemon: Daemon, name: str) -> None:
+    while True:
+        daemon.outbox_filled.clear()
+        await _empty_outbox(client, daemon, name)
+        await daemon.outbox_filled.wait()
+
+
+async def _empty_outbox(client: aiomqtt.Client, daemon: Daemon, name: str) -> None:
+    while rows := daemon.outbox.waiting(daemon.sql):
+        sending = [client.publish(topic(name, leaf), text, qos=1) for _, leaf, text in rows]
+        for failure in filter(None, await asyncio.gather(*sending, return_exceptions=True)):
+            raise failure
+        daemon.outbox.sent(daemon.sql, rows[-1][0])
+
+
+async def _send_status(client: aiomqtt.Client, daemon: Daemon, name: str) -> None:
+    while True:
+        daemon.status_changed.clear()
+        await _publish_status(client, daemon.status(name, online=True))
+        await asyncio.sleep(_STATUS_EVERY_S)
+        await daemon.status_changed.wait()
+
+
+async def _publish_status(client: aiomqtt.Client, status: Status) -> None:
+    await client.publish(topic(status.id, "status"), status.model_dump_json(), qos=1, retain=True)
+
+
+async def _answer(client: aiomqtt.Client, daemon: Daemon, name: str) -> None:
+    async for message in client.messages:
+        reply_to = getattr(message.properties, "ResponseTopic", "") or topic(name, "replies")
+        # A retained command is an old one, and would act again at every reconnection.
+        if message.retain or _NO_REPLY_TO.search(reply_to):
+            continue
+        answer = daemon.answer(message.topic.value.rpartition("/")[2], message.payload)
+        properties = Properties(PacketTypes.PUBLISH)  # type: ignore[no-untyped-call]
+        if correlation := getattr(message.properties, "CorrelationData", None):
+            properties.CorrelationData = correlation
+        await client.publish(reply_to, answer, qos=min(message.qos, 1), properties=properties)
