@@ -1,5 +1,7 @@
 """From bytes to an event, or to a refusal that names the cause and repeats no value."""
 
+import re
+
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
@@ -9,6 +11,9 @@ from stackd.text import one_line
 
 MAX_BYTES = 8 * 2**20
 TOO_LARGE = "The event is too large: the limit is 8 MiB."
+# Checking a value costs far more than its few bytes, above all when it is wrong.
+_MAX_VALUES = 100_000
+_STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+"?', re.DOTALL)
 
 
 class Refused(Exception):
@@ -20,10 +25,17 @@ class Refused(Exception):
 def parse(body: bytes) -> Event:
     if len(body) > MAX_BYTES:
         raise Refused(TOO_LARGE, 413)
+    if _values(body) > _MAX_VALUES and _values(_STRING.sub(b"", body)) > _MAX_VALUES:
+        raise Refused(f"The event has too many values: the limit is {_MAX_VALUES:,}.", 413)
     try:
         return EVENT.validate_json(body.removeprefix(b"\xef\xbb\xbf"))
     except ValidationError as error:
         raise Refused(cause(error)) from None
+
+
+def _values(json: bytes) -> int:
+    """Each but the first follows a comma or a bracket."""
+    return json.count(b",") + json.count(b"[") + json.count(b"{")
 
 
 def cause(error: ValidationError) -> str:

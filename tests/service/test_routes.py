@@ -29,8 +29,10 @@ def daemon(tmp_path_factory):
         (HEAD + '"type": "user.message", "text": 5}', 400, "text"),
         (HEAD + '"type": "user.message", "text": "\\ud83d"}', 400, "Malformed JSON"),
         (HEAD + '"type": "user.message", "v": 2}', 400, "version"),
-        (HEAD + '"type": "tool.called", "args": ' + "[" * 100_000, 400, "too deeply nested"),
+        (HEAD + '"type": "tool.called", "args": ' + "[" * 10_000, 400, "too deeply nested"),
         (HEAD + '"type": "user.message", "text": "' + "a" * 2**23 + '"}', 413, "8 MiB"),
+        (HEAD + '"type": "step.finished", "paths": [' + "1," * 10**6 + "1]}", 413, "many values"),
+        (HEAD + '"type": "user.message", "text": "' + '\\",' * 10**6, 400, "Malformed JSON"),
     ],
     ids=lambda value: str(value)[-24:],
 )
@@ -47,7 +49,9 @@ def test_a_body_of_unstated_length_is_limited_too(daemon):
 
 
 def test_a_body_just_under_the_limit_is_taken(daemon):
-    body = json.dumps(daemon.event("session.opened", "large")).encode()
+    body = json.dumps(
+        daemon.event("session.opened", "large", title='a "text", ' * 200_000)
+    ).encode()
     assert daemon.ask("POST", "/v1/events", body.ljust(2**23))[0] == 200
 
 
