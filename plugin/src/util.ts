@@ -36,3 +36,10 @@ export function within<T>(ms: number, promise: Promise<T>): Promise<T | undefine
     promise.then(resolve, reject).finally(() => clearTimeout(timer))
   })
 }
+
+/** `opencode run` puts quotes around an argument that holds a space. */
+export function unquote(text: string): string {
+  const inner = text.slice(1, -1)
+  const quoted = text === `"${inner}"` && !/(?<!\\)"/.test(inner)
+  return quoted ? inner.replaceAll('\\"', '"') : text
+}

@@ -3,6 +3,7 @@
 import { randomBytes } from "node:crypto"
 import type { PluginInput } from "@opencode-ai/plugin"
 import type { AssistantMessage, Message, Part } from "@opencode-ai/sdk/v2"
+import { unquote } from "../util.ts"
 
 export type {
   AssistantMessage,
@@ -40,9 +41,7 @@ const [subcommand] = process.argv
 /** Plain `opencode run`, which exits as soon as its session is idle. */
 export const HEADLESS = subcommand === "run"
 
-/** `opencode run` puts quotes around an argument that holds a space. */
-export function unquote(text: string): string {
-  const inner = text.slice(1, -1)
-  const quoted = HEADLESS && text === `"${inner}"` && !/(?<!\\)"/.test(inner)
-  return quoted ? inner.replaceAll('\\"', '"') : text
+/** What the person typed. */
+export function typed(text: string): string {
+  return HEADLESS ? unquote(text) : text
 }

@@ -25,6 +25,10 @@ export class Chat {
   /** The last turn that was put to the daemon, and the end of all that came of it. */
   decided: string | undefined
   deciding: Promise<unknown> = Promise.resolve()
+  /** Resolves once the daemon has heard of the last turn's end. */
+  reported: Promise<unknown> = Promise.resolve()
+  /** A message from the user is on its way in, so nothing may be continued. */
+  arriving = false
   /** A check or a wait is running after the turn has ended. */
   holding = false
   /** A continuation handed to `session.stopping`, which the host has yet to store. */

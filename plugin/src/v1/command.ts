@@ -1,6 +1,6 @@
 // `/stack`. The daemon reads the words; no model is asked unless they set a task.
 
-import { HEADLESS, type Part, unquote } from "./api.ts"
+import { HEADLESS, type Part, typed } from "./api.ts"
 import type { Chat } from "./chat.ts"
 import { MARK, sameVoice } from "./continuation.ts"
 
@@ -20,7 +20,7 @@ export function noteOtherCommand(chat: Chat, name: string, words: string): void 
 /** True when the command has been answered, and must not reach the model. */
 export async function runCommand(chat: Chat, words: string, parts: Part[]): Promise<boolean> {
   const { client, supervisor } = chat.app
-  const { text, order } = await chat.session.command(unquote(words.trim()))
+  const { text, order } = await chat.session.command(typed(words.trim()))
   const path = { id: chat.id }
   if (order?.do === "prompt" || (order?.do === "continue" && !chat.busy)) {
     const metadata = order.do === "continue" ? MARK : undefined

@@ -1,6 +1,6 @@
 // Whose a new message is: ours, the host's, another plugin's or the user's.
 
-import { type Entry, unquote } from "./api.ts"
+import { type Entry, typed } from "./api.ts"
 import type { Chat } from "./chat.ts"
 import { isOurs } from "./continuation.ts"
 import type { Latch } from "./latch.ts"
@@ -16,7 +16,11 @@ export async function newMessage(chat: Chat, entry: Entry, latch: Latch): Promis
   if (parts.length > 0 && parts.every((part) => part.type === "text" && part.ignored)) return
   if (parts.some((part) => part.type !== "text" || !part.synthetic)) {
     chat.foreign.clear()
-    return chat.session.userMessage(unquote(textOf(parts)), info.id)
+    // A script may answer at once. The daemon must first hear what it is an answer to.
+    chat.arriving = true
+    await chat.reported
+    chat.arriving = false
+    return chat.session.userMessage(typed(textOf(parts)), info.id)
   }
   const job = [...chat.jobs.keys()].find((id) => texts[0]?.text.startsWith(`<task id="${id}"`))
   if (job) chat.jobs.delete(job)

@@ -32,6 +32,7 @@ export async function decide(
   last: Entry,
   since: AbortSignal,
   ending: Partial<Turn> = {},
+  onHold?: () => void,
 ): Promise<string | undefined> {
   if (chat.decided === last.info.id) return undefined
   chat.decided = last.info.id
@@ -42,14 +43,15 @@ export async function decide(
     background: () => chat.background,
     starting(order) {
       chat.holding = true
+      onHold?.()
       showStatus(directory, chat.id, "busy")
-      if (order.do !== "check") return
+      if (order.do !== "check" || chat.arriving) return
       supervisor.host.show({ level: "info", text: `Running the check: ${order.command}` })
     },
   }
   try {
     const text = await chat.session.turnEnded({ ...turnOf(chat, last), ...ending }, hands, since)
-    return chat.parent ? undefined : text
+    return chat.parent || chat.arriving ? undefined : text
   } finally {
     if (chat.holding && !chat.busy) showStatus(directory, chat.id, "idle")
     chat.holding = false
@@ -63,14 +65,17 @@ export function idle(chat: Chat): Promise<unknown> {
   chat.settled = chat.requests
   const { signal } = chat.session
   const { supervisor } = chat.app
+  const held = Promise.withResolvers<void>()
   chat.deciding = supervisor.guard("idle", async () => {
     const last = await chat.last()
-    const superseded = signal.aborted && chat.busy
-    const text = last && !superseded && (await decide(chat, last, signal))
+    // Another turn has begun meanwhile, and its end will be decided.
+    if (!last || signal.aborted || chat.busy) return
+    const text = await decide(chat, last, signal, {}, held.resolve)
     if (!text) return
     if (HEADLESS) chat.session.tell({ type: "continuation.failed", error: USE_STACKD_RUN })
     else void sendContinuation(chat, text, signal)
   })()
+  chat.reported = Promise.race([chat.deciding, held.promise])
   return chat.deciding
 }
 
