@@ -1,0 +1,159 @@
+"""What is continued under `opencode serve`, how, and what is not."""
+
+import json
+import threading
+
+import pytest
+
+from stackd.host.scripted import bash, error, say
+from tests.support.host import alive, wait_for
+from tests.support.work import (
+    EARLY_STOP,
+    actions,
+    config_file,
+    do_frame,
+    finish_todos,
+    plan,
+    todos,
+    write,
+)
+
+
+def test_a_continuation_keeps_the_agent_model_and_variant(case):
+    case.configure(agent={"careful": {"mode": "primary", "prompt": "You are careful."}})
+    session, script = case.start(
+        [todos("pending"), EARLY_STOP, *finish_todos()],
+        agent="careful",
+        model={"providerID": "scripted", "modelID": "other"},
+        variant="high",
+    )
+    session.outcome()
+
+    assert actions(session.decisions()) == ["continue", "done"]
+    assert {(r.model, r.body.get("reasoning_effort")) for r in script.requests} == {
+        ("other", "high")
+    }
+    assert all("You are careful." in r.system[0] for r in script.requests)
+
+
+def test_the_plan_agent_is_not_continued_before_or_after_a_compaction(case):
+    steps = [todos("pending"), "That is the outline.", todos("pending", "pending"), EARLY_STOP]
+    session, script = case.start(steps, agent="plan")
+    first = session.outcome()
+    assert "plan" in case.stackd("why").lower()
+
+    session.compact()
+    session.send("Work out more of it", agent="plan")
+    wait_for(lambda: len(script.requests) == 4 and not session.busy())
+    wait_for(lambda: [d["reason"] for d in session.decisions()].count(first["reason"]) >= 2)
+    assert set(actions(session.decisions())) == {"stopped"}
+    assert "build" not in {message["info"]["agent"] for message in session.messages()}
+
+
+def test_a_stop_that_two_copies_of_the_plugin_see_is_continued_once(case):
+    config_file(case.project, "stack.toml", "")
+    case.stackd("install", "--project", "--offline")
+    session, script = case.start([todos("pending"), EARLY_STOP, *finish_todos()])
+    session.outcome()
+
+    assert actions(session.decisions()) == ["continue", "done"]
+    assert len(session.said()) == 2
+    assert len(script.requests) == 5
+
+
+def test_a_continuation_that_starts_no_turn_is_tried_twice_and_then_given_up(case):
+    tries = case.outside / "tries"
+    swallower = f"""
+        import {{ appendFileSync }} from "node:fs"
+        export default async () => ({{
+          "chat.message": async (_, {{ parts }}) => {{
+            if (!parts.some((part) => part.text?.includes("[stackd]"))) return
+            appendFileSync({json.dumps(str(tries))}, "x")
+            throw new Error("swallowed")
+          }},
+        }})
+    """
+    config_file(case.project, "plugin/swallower.ts", swallower)
+    session, script = case.start([todos("pending"), EARLY_STOP])
+    session.outcome()
+
+    assert tries.read_text() == "xx"
+    assert actions(session.decisions()) == ["continue", "error"]
+    assert len(script.requests) == 2
+
+
+@pytest.mark.parametrize(
+    "failure",
+    [
+        error(429, "Too many requests", retry_after=0.01),
+        error(401, "Invalid API key"),
+        error(400, "prompt is too long: 250000 tokens > 200000 maximum"),
+    ],
+    ids=["rate limit", "authentication", "overflow"],
+)
+def test_a_providers_error_is_not_continued(case, failure):
+    case.configure(compaction={"auto": False})
+    session, _ = case.start(lambda request: failure if request.results else todos("pending"))
+
+    assert session.outcome()["outcome"] == "error"
+    assert actions(session.decisions()) == ["error"]
+    assert len(session.said()) == 1
+
+
+@pytest.mark.parametrize("turn", [[], [bash("touch made")]], ids=["talks", "is denied"])
+def test_an_agent_that_gets_nothing_done_is_stopped_within_three_continuations(case, turn):
+    case.configure(permission={"bash": {"touch *": "deny"}})
+    session, _ = case.start([todos("pending"), *[*turn, "I am working on it."] * 9])
+
+    assert session.outcome()["outcome"] == "stuck"
+    assert 1 <= len(session.said()) - 1 <= 3
+    assert not (case.project / "made").exists()
+
+
+def test_a_claim_of_success_is_answered_with_the_failing_check(case):
+    case.check("grep -q right answer.txt || { echo got $(cat answer.txt); exit 1; }")
+    claim = "All done, tests pass."
+    session, script = case.start(
+        [write("answer.txt", "wrong"), claim, write("answer.txt", "right"), claim]
+    )
+    session.outcome()
+
+    assert "got wrong" in script.requests[2].last
+    assert actions(session.decisions()) == ["continue", "done"]
+
+
+def test_a_check_that_hangs_is_killed_with_its_children_and_reported(case):
+    pid = case.outside / "pid"
+    case.check(f"sleep 100 & echo $! >> {pid}; wait", "timeout_seconds = 1")
+    session, _ = case.start([write("made.txt"), *["It is finished."] * 9])
+
+    assert session.outcome()["outcome"] != "done"
+    assert "timed out" in json.dumps(session.decisions())
+    wait_for(lambda: not any(map(alive, pid.read_text().split())), "the check to die", seconds=20)
+
+
+def test_two_sessions_in_one_folder_keep_their_own_frames_and_continuations(case):
+    both_planned = threading.Event()
+    stop = say(EARLY_STOP, until=both_planned)
+    worker, works = case.start([plan("shed"), stop, *do_frame("shed"), "The shed stands."])
+    idler, idles = case.start([plan("barn"), stop, *["I am working on it."] * 9])
+    wait_for(lambda: len(works.requests) == len(idles.requests) == 2)
+    both_planned.set()
+
+    assert (worker.outcome()["outcome"], idler.outcome()["outcome"]) == ("done", "stuck")
+    assert actions(worker.decisions()) == ["continue", "done"]
+    assert "shed" in worker.said()[1]
+    assert "barn" not in works.requests[-1].text
+    assert "shed" not in idles.requests[-1].text
+
+
+def test_checks_run_in_the_projects_root_wherever_the_agent_goes(case):
+    (case.project / "inner" / "deeper").mkdir(parents=True)
+    case.check(f"pwd >> {case.outside}/folders; test -e inner/second")
+    steps = [bash("cd deeper && touch first"), "It is finished."]
+    steps += [bash("touch ../second", workdir="deeper"), "It is finished."]
+    session, _ = case.start(steps, folder=case.project / "inner")
+    session.outcome()
+
+    assert actions(session.decisions()) == ["continue", "done"]
+    assert (case.outside / "folders").read_text().split() == [str(case.project)] * 2

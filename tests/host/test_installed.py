@@ -1,0 +1,84 @@
+"""stackd as people get it: from a wheel or a git URL, far from the checkout."""
+
+import json
+import shutil
+import site
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.support.host import REPO
+from tests.support.work import actions, two_frames_with_an_early_stop
+
+
+def execute(*command, **options):
+    done = subprocess.run(list(map(str, command)), capture_output=True, text=True, **options)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+def commit_the_work_tree(to):
+    """A repository of the files as they are now, whether or not they have been committed."""
+    listed = execute(
+        "git", "ls-files", "-z", "--cached", "--others", "--exclude-standard", cwd=REPO
+    )
+    for name in listed.split("\0"):
+        if (REPO / name).is_file():
+            (to / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(REPO / name, to / name)
+    author = ("-c", "user.name=Test", "-c", "user.email=test@localhost", "-c", "commit.gpgsign=0")
+    for args in (("init",), ("add", "."), (*author, "commit", "--no-verify", "-m", "All")):
+        execute("git", *args, cwd=to)
+
+
+def install(source, folder):
+    """A new environment. It borrows the dependencies from this one, so nothing is fetched."""
+    venv, copy = folder / "a venv", folder / "source"
+    commit_the_work_tree(copy)
+    execute(sys.executable, "-m", "venv", "--without-pip", venv)
+    [packages] = venv.glob("lib/*/site-packages")
+    (packages / "borrowed.pth").write_text("\n".join(site.getsitepackages()))
+    if source == "wheel":
+        execute(sys.executable, "-m", "build", "--no-isolation", "--outdir", folder, copy)
+        [wanted] = folder.glob("*.whl")
+    else:
+        wanted = f"git+{copy.as_uri()}"
+    pip = (venv / "bin" / "python", "-m", "pip", "install", "--no-index", "--ignore-installed")
+    execute(*pip, "--no-deps", "--no-build-isolation", wanted, cwd=folder)
+    shutil.rmtree(copy)
+    where = execute(venv / "bin" / "python", "-c", "import stackd; print(stackd.__file__)", cwd="/")
+    assert Path(where).is_relative_to(venv)
+    return venv / "bin"
+
+
+def assert_seen_through(host, script, decisions):
+    assert len(script.requests) == 9
+    assert "second.txt" in script.requests[5].last
+    assert (host.project / "second.txt").exists()
+    assert actions(decisions) == ["continue", "done"]
+    state = json.loads((host.project / ".opencode" / "stack" / "state.json").read_text())
+    below_root = [f for f in state["frames"].values() if f.get("parentSessionID")]
+    assert [frame["status"] for frame in below_root] == ["completed"] * 2
+
+
+# One test for each source, so that parallel workers do not each build both.
+@pytest.mark.timeout(600)
+@pytest.mark.parametrize("source", ["wheel", "git"])
+def test_a_plan_is_taken_past_an_early_stop_on_every_host(source, tmp_path, make_host):
+    stackd_bin = install(source, tmp_path)
+
+    for version, wire in [(1, "openai"), (1, "anthropic"), (2, "anthropic")]:
+        host = make_host(version, wire, stackd_bin=stackd_bin)
+        script = host.model.script(two_frames_with_an_early_stop())
+        printed = host.run("Make both files").stdout
+        assert "Both exist." in printed, (version, wire)
+        assert_seen_through(host, script, host.decisions())
+
+    host = make_host(stackd_bin=stackd_bin)
+    script = host.model.script(two_frames_with_an_early_stop())
+    session = host.serve().session()
+    session.send("Make both files")
+    session.outcome()
+    assert_seen_through(host, script, host.decisions())
