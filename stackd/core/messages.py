@@ -13,6 +13,7 @@ from stackd.words import user
 from stackd.words.reader import SWITCH_SCORE
 
 _GOAL_KEPT = 1000
+_SHORT_ANSWER = 80
 
 
 def on_open(scene: Scene, event: SessionOpened) -> None:
@@ -96,8 +97,9 @@ def _goes_on(scene: Scene, text: str, switch: float | None) -> bool:
         return True
     if ending is None or ending.outcome != "needs_you":
         return False
-    asks_back = text.endswith(("?", "？"))
-    return not (asks_back and (switch is None or switch >= SWITCH_SCORE))
+    # A question in return answers nothing. A short answer has too few words to judge as a task.
+    other_task = len(text) > _SHORT_ANSWER and (switch or 0) >= SWITCH_SCORE
+    return not (text.endswith(("?", "？")) or other_task)
 
 
 def _take_up_again(scene: Scene) -> None:

@@ -107,7 +107,8 @@ def nothing_open(now: Situation) -> Verdict | None:
         return Verdict("stop", "failed", f"{name(now.failed[-1])} failed.", "stuck")
     if now.goal.dropped and not now.goal.finished:
         return Verdict("stop", "dropped", "All the planned work was dropped.", "stuck")
-    return Verdict("stop", "done", "No work is open.", "done")
+    aside = " Earlier work is set aside until you say go on." if now.work.set_aside else ""
+    return Verdict("stop", "done", f"No work is open.{aside}", "done")
 
 
 def given_up(now: Situation) -> Verdict | None:

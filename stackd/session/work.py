@@ -14,6 +14,8 @@ class Work:
     """Open frames that are not held up by a blocked one."""
     todos: list[Todo] = field(default_factory=list)
     blocked: list[Frame] = field(default_factory=list)
+    set_aside: bool = False
+    """There is earlier work, which the user's last message has suspended."""
 
     @property
     def open(self) -> bool:
@@ -28,7 +30,10 @@ def blocked_in_goal(scene: Scene) -> list[Frame]:
 def survey(scene: Scene) -> Work:
     session, tree = scene.session, scene.tree
     blocked = blocked_in_goal(scene)
-    if session.goal.suspended or any(frame.id == session.root for frame in blocked):
+    if session.goal.suspended:
+        earlier = session.open_todos or tree.open_tasks(session.id)
+        return Work(blocked=blocked, set_aside=bool(earlier))
+    if any(frame.id == session.root for frame in blocked):
         return Work(blocked=blocked)
     held_up = {above.id for frame in blocked for above in tree.ancestors(frame)}
     held_up |= {below.id for frame in tree.blocked(session.id) for _, below in tree.walk(frame)}

@@ -22,7 +22,7 @@ def status(scene: Scene, args: Args) -> str:
     mine = scene.tree.owned(session.id)
     tops = [f for f in mine if getattr(scene.tree.get(f.parent), "session", None) != session.id]
     lines = [_drawn(scene, tops)]
-    if session.goal.suspended:
+    if left.set_aside:
         lines.append("Earlier work is set aside since the user's last message.")
     elif frame := work.next_frame(scene, left):
         lines.append(f"{plural(len(left.frames), 'frame')} open. Next: {drawing.name(frame)}.")

@@ -116,6 +116,12 @@ def test_a_question_is_held_once_and_the_answer_resumes_supervision(words):
     assert agent.user("Use the second one").stop()
 
 
+def test_a_question_in_return_is_no_answer():
+    agent = working()
+    agent.stop("Okay to force-push?")
+    assert agent.user("What would that overwrite?").stop("Two commits on the branch.") is None
+
+
 def test_an_open_question_is_not_pushed_past():
     agent = working()
     assert agent.stop(question_open=True) is None
@@ -200,6 +206,7 @@ def test_old_todos_do_not_hijack_a_new_question():
     agent = working()
     agent.stop(finish="aborted")
     assert agent.user("What time zone does the server use?").stop("UTC.") is None
+    assert "set aside" in agent.last.summary
     agent.user("Change it to CET").edit()
     assert "parse" in agent.stop()
 
