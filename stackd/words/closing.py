@@ -10,21 +10,30 @@ _QUESTION = re.compile(r"[?？؟](?:[^\w?？؟]{0,12}|\s?[(（\[][^?]{0,60})$")
 # "Fix it, or leave it?" offers a choice; "Fix the typo or warning?" may not.
 _CHOICE = re.compile(r"(?:^|[,，、—–] ?)(?:or |ou |o |oder |или |[还還]是|それとも|아니면)")
 _ADDRESSING = ("asks", "soft", "need", "leave", "ready")
-# Cues cost time, so most are sought only in the sentences where they can matter.
-_EVERYWHERE = (*_ADDRESSING, "option", "act")
-_IN_CONTEXT = ("risky", "effect", "intent", "plan", "done")
-_AT_THE_END = ("courtesy", "signoff", "opinion", "next", "later", "background")
-_IN_ADDRESS = tuple(name for name in en.AGENT if name not in _EVERYWHERE)
 END = 2
 CONTEXT = 4
+
+# Cues cost time, so each is sought only in the sentences where it can matter: requests in the last
+# few hundred characters, and all of them in the last few sentences that address the user.
+_NEAR_CHARACTERS = 400
+_ADDRESSES = 3
+_SENTENCE_CHARACTERS = 300
+_NEAR = (*_ADDRESSING, "act", "option")
+_IN_CONTEXT = ("risky", "effect", "intent", "plan", "done", "step", "unshared")
+_AT_THE_END = (*_IN_CONTEXT, "courtesy", "signoff", "opinion", "next", "later", "background")
+_IN_ADDRESS = tuple(name for name in en.AGENT if name not in _NEAR)
 
 
 class Line(NamedTuple):
     text: str
-    words: list[str]
+    folded: str
     cues: set[str]
     item: bool
     paragraph: int
+
+    @property
+    def words(self) -> list[str]:
+        return prose.tokens(self.folded)
 
     @property
     def addresses_user(self) -> bool:
@@ -34,25 +43,28 @@ class Line(NamedTuple):
 def read(text: str) -> list[Line]:
     """The last sentences with their cues, last first."""
     sentences = prose.closing(text)
-    folded = [prose.fold(sentence.text) for sentence in sentences]
+    folded = [prose.fold(sentence.text[-_SENTENCE_CHARACTERS:]) for sentence in sentences]
     spoken = cues.languages(" ".join(folded))
     lines = []
-    context = 0
+    distance = addresses = context = 0
     for index, (sentence, lower) in enumerate(zip(sentences, folded, strict=True)):
-        found = cues.find("AGENT", _EVERYWHERE, lower, spoken)
+        near = distance < _NEAR_CHARACTERS
+        distance += len(lower)
+        found = cues.find("AGENT", _NEAR if near else ("option",), lower, spoken)
         if _QUESTION.search(lower[-80:]):
             found.add("asks")
         if "asks" in found and _CHOICE.search(lower):
             found.add("choice")
-        line = Line(sentence.text, prose.tokens(lower), found, sentence.item, sentence.paragraph)
-        wanted: tuple[str, ...] = _IN_CONTEXT if context > 0 else ()
-        context -= 1
-        if line.addresses_user:
-            wanted, context = _IN_ADDRESS, CONTEXT
-        elif index < END:
-            wanted = _IN_CONTEXT + _AT_THE_END
+        wanted: tuple[str, ...] = ()
+        if not found.isdisjoint(_ADDRESSING) and addresses < _ADDRESSES:
+            wanted = _IN_ADDRESS
+            context = CONTEXT if addresses < 2 else 0
+            addresses += 1
+        elif index < END or context:
+            wanted = _AT_THE_END if index < END else _IN_CONTEXT
+            context = max(context - 1, 0)
         found |= cues.find("AGENT", wanted, lower, spoken)
-        lines.append(line)
+        lines.append(Line(sentence.text, lower, found, sentence.item, sentence.paragraph))
     return lines
 
 

@@ -4,11 +4,12 @@ import re
 from collections.abc import Iterable
 from functools import cache
 from importlib import import_module
+from textwrap import dedent
 
 from stackd.words.prose import tokens
 
 _SCRIPTS = {
-    "ja": re.compile("[\u3040-\u30ff]"),
+    "ja": re.compile("[ぁ-ゖァ-ヺ]"),
     "ko": re.compile("[\uac00-\ud7af]"),
     "zh": re.compile("[\u3400-\u9fff]"),
     "ru": re.compile("[а-я]"),
@@ -30,8 +31,9 @@ def languages(folded: str) -> tuple[str, ...]:
     if not folded.isascii():
         for name, script in _SCRIPTS.items():
             if script.search(folded):
-                return ("en", name)
-    words = tokens(folded)
+                # A few characters with no kana among them may still be Japanese.
+                return ("en", "zh", "ja") if name == "zh" and len(folded) < 5 else ("en", name)
+    words = tokens(folded[:400])
     present = set(words)
     shares = {name: len(present & set(common.split())) for name, common in _COMMON_WORDS.items()}
     best = max(shares, key=shares.__getitem__)
@@ -50,11 +52,14 @@ def find(book: str, names: Iterable[str], folded: str, spoken: tuple[str, ...]) 
     }
 
 
-def remove(book: str, name: str, folded: str, spoken: tuple[str, ...]) -> str:
-    """The text without the phrases of one cue."""
-    for pattern in _patterns(book, name, spoken):
-        folded = pattern.sub(" ", folded)
-    return folded
+def remove(book: str, names: Iterable[str], folded: str, spoken: tuple[str, ...]) -> str:
+    """The text without the phrases of these cues. They may overlap."""
+    letters = list(folded)
+    for name in names:
+        for pattern in _patterns(book, name, spoken):
+            for match in pattern.finditer(folded):
+                letters[match.start() : match.end()] = " " * len(match[0])
+    return "".join(letters)
 
 
 @cache
@@ -71,12 +76,15 @@ def _pattern(book: str, name: str, language: str) -> re.Pattern[str] | None:
     source = _either(getattr(module, book)[name])
     for part, lines in getattr(module, "PARTS", {}).items():
         source = source.replace(f"{{{part}}}", _either(lines))
-    source = source.replace("~", r"\w{0,12}").replace("…", ".{0,60}?")
+    source = source.replace("~", r"\w{0,12}").replace(
+        "…", ".{0,20}?" if language in _UNSPACED else ".{0,60}?"
+    )
     if language not in _UNSPACED:
-        source = rf"(?<!\w){source}(?!\w)"
+        source = rf"\b{source}(?!\w)"
     # English words are also found inside Chinese and Japanese, with no space around them.
     return re.compile(source, re.ASCII if language == "en" else re.UNICODE)
 
 
 def _either(lines: str) -> str:
-    return "(?:" + "|".join(line.strip() for line in lines.strip().splitlines()) + ")"
+    joined = dedent(lines).strip().replace("\n    ", "")
+    return "(?:" + joined.replace("\n", "|") + ")"

@@ -3,6 +3,7 @@
 import math
 import zlib
 from collections.abc import Mapping
+from operator import mul
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
@@ -12,7 +13,7 @@ Weight = Annotated[float, Field(ge=-1e6, le=1e6)]
 
 def key(feature: str) -> str:
     """Features are stored as hashes, so that a model's file holds nobody's words."""
-    return f"{zlib.crc32(feature.encode()):08x}"
+    return zlib.crc32(feature.encode()).to_bytes(4).hex()
 
 
 class Linear(BaseModel):
@@ -46,10 +47,12 @@ class Linear(BaseModel):
         return linear
 
     def probabilities(self, features: Mapping[str, float]) -> dict[str, float]:
-        scores = list(self.bias)
+        rows, values = [self.bias], [1.0]
         for feature, value in features.items():
-            for index, weight in enumerate(self.weights.get(key(feature), ())):
-                scores[index] += weight * value
+            if row := self.weights.get(key(feature)):
+                rows.append(row)
+                values.append(value)
+        scores = [sum(map(mul, column, values)) for column in zip(*rows, strict=True)]
         top = max(scores)
         odds = [math.exp(score - top) for score in scores]
         return {name: part / sum(odds) for name, part in zip(self.classes, odds, strict=True)}

@@ -4,13 +4,16 @@ import re
 from typing import NamedTuple
 
 # Only the end of a text is read, so the time that it takes does not grow with the text.
-_WINDOW = 6000
+_WINDOW = 4000
+_LONGEST_BLOCK = 200_000
 _PROSE = 1200
 _SENTENCES = 24
+_FENCES = 60
 
 _FENCE = re.compile(r"^[ \t]{0,12}(?:```|~~~)[`~]{0,9}([^`\n]{0,40})$", re.MULTILINE)
 # Some agents fence a whole summary, with their question to the user as its last paragraph.
 _FENCED_LETTER = re.compile(r"\n\n[A-Z][A-Za-z ,']{1,80}\?\n```\Z")
+_MARKED = re.compile(r"[`\"“„«「/\]]|\?'")
 _CODE = re.compile(r"`([^`\n]{1,300})`")
 _QUOTED = re.compile(
     r'"([^"\n]{1,300})"|“([^“”\n]{1,300})”|„([^„“\n]{1,300})“|«([^«»\n]{1,300})»'
@@ -19,10 +22,12 @@ _QUOTED = re.compile(
 _LINK = re.compile(r"\]\([^()\s]{1,300}\)|https?://[^\s)]{0,300}[\w/]")
 _ITEM = re.compile(r"(?:[-+•]|\d{1,2}[.)])\s|(?=[A-Da-d]\)\s)")
 _BREAK = re.compile(
-    r"(?<=[.!?؟])(?<!e\.g\.)(?<!i\.e\.)(?<!vs\.)\s(?![(\[][Yy](?:es)?/)|(?<=[。！？])(?![)）])"
+    r"(?<=[.!?؟])(?<!e\.g\.)(?<!i\.e\.)(?<!vs\.)\s(?![(\[][Yy](?:es)?/)"
+    r"|(?<=[。！？])(?![)）])|(?<=[!?])(?=[\u3040-\u9fff])"
 )
 _LETTER = re.compile(r"[^\W\d_]")
 _WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]|[a-zß-ɏа-яё']{1,24}|[?？:]")
+_JOINERS = str.maketrans("./-", "___")
 
 
 class Sentence(NamedTuple):
@@ -44,7 +49,7 @@ def tokens(folded: str) -> list[str]:
 
 def closing(text: str) -> list[Sentence]:
     """The last sentences, last first."""
-    text = text[-_WINDOW * 10 :].rstrip()[-_WINDOW:].replace("\r\n", "\n").lstrip("\ufeff")
+    text = _ending(text).replace("\r\n", "\n").lstrip("\ufeff")
     found: list[Sentence] = []
     paragraph = 0
     for raw in reversed(_without_blocks(text)[-_PROSE:].split("\n")):
@@ -62,11 +67,21 @@ def closing(text: str) -> list[Sentence]:
     return found[:_SENTENCES]
 
 
+def _ending(text: str) -> str:
+    """The end of the text, with a last block of code emptied if it would fill the window."""
+    text = text[-_LONGEST_BLOCK:].rstrip()
+    closes = text.rfind("```", -_WINDOW)
+    opens = text.rfind("```", 0, max(closes - 2, 0))
+    if opens >= 0 and closes - opens > _WINDOW / 2 and not text[closes + 3 : closes + 4].isalpha():
+        text = f"{text[max(opens - _WINDOW, 0) : opens]}\n{text[closes + 3 :]}"
+    return text[-_WINDOW:]
+
+
 def _without_blocks(text: str) -> str:
     """Fences are paired from the end, since the start of a long text is not seen."""
     kept = []
     end, inside = len(text), False
-    fences = list(_FENCE.finditer(text))
+    fences = list(_FENCE.finditer(text))[-_FENCES:]
     if _FENCED_LETTER.search(text[-200:]) and not any(f[1] for f in fences[-2:]):
         fences = fences[:-2]
     for fence in reversed(fences):
@@ -82,8 +97,8 @@ def _without_blocks(text: str) -> str:
 def _plain(line: str) -> str:
     if line.startswith(">") and line.rstrip('*_"”').endswith(("?", "？")) and "**" not in line:
         return ""
-    line = _LINK.sub("", line)
-    line = _QUOTED.sub(_inert, _CODE.sub(_inert, line))
+    if _MARKED.search(line):
+        line = _QUOTED.sub(_inert, _CODE.sub(_inert, _LINK.sub("", line)))
     return ("- " + line[2:] if line.startswith("* ") else line).replace("*", "").lstrip("#> ")
 
 
@@ -92,4 +107,4 @@ def _inert(match: re.Match[str]) -> str:
     inner = match[match.lastindex or 0]
     if "?" in inner or "？" in inner or (match[0][0] != "`" and inner.count(" ") > 2):
         return "‹x›." if inner.endswith(".") else "‹x›"
-    return "‹" + "_".join(re.split(r"[./\-]", inner[:60])) + "›"
+    return "‹" + inner[:60].translate(_JOINERS) + "›"

@@ -31,10 +31,15 @@ class Reader:
 
     def switch(self, request: str, final_text: str, message: str) -> float:
         """From 0 to 1, scaled so that the model's threshold falls at `SWITCH_SCORE`."""
-        model = self._task_switch
-        chance = model.probabilities(switch.features(request, final_text, message))["switch"]
-        odds = chance * SWITCH_SCORE * (1 - model.threshold)
-        return odds / (odds + (1 - chance) * (1 - SWITCH_SCORE) * model.threshold)
+        return judge_switch(request, final_text, message, self._task_switch)
+
+
+def judge_switch(request: str, final_text: str, message: str, model: Linear) -> float:
+    if switch.announced(message):
+        return 0.95
+    chance = model.probabilities(switch.features(request, final_text, message))["switch"]
+    odds = chance * SWITCH_SCORE * (1 - model.threshold)
+    return odds / (odds + (1 - chance) * (1 - SWITCH_SCORE) * model.threshold)
 
 
 def judge(lines: list[closing.Line], model: Linear) -> Reading:

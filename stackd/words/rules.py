@@ -19,6 +19,11 @@ def approval(lines: list[Line]) -> Verdict:
             continue
         if "leave" in line.cues or ("risky" in line.cues and line.cues & {"asks", "soft"}):
             return "approval", line
+        if {"asks", "permit"} <= line.cues and not line.cues & {"onward", "courtesy"}:
+            return "approval", line
+        # "Not pushed. Say the word."
+        if "soft" in line.cues and any("unshared" in o.cues for o in lines[index : index + 2]):
+            return "approval", line
         # "This wipes the volume. Continue?"
         if "asks" in line.cues and line.cues & {"onward", "vague"}:
             for before in lines[index + 1 : index + 3]:
@@ -36,19 +41,19 @@ def request(lines: list[Line]) -> Verdict:
 
 
 def plain_check_in(lines: list[Line]) -> Verdict:
-    """A short reply that asks only whether to go on, and proposes nothing."""
+    """A short reply that reports progress, if anything, and asks only whether to go on."""
     last, before = lines[0], lines[1:]
     doubts = {"open", "signoff", "opinion"} | (set() if "spare" in last.cues else {"either"})
-    if (
-        len(before) <= 3
-        and {"asks", "onward"} <= last.cues
-        and last.cues & {"vague", "step"}
-        and not last.cues & doubts
-        and not any(line.addresses_user or line.cues & {"intent", "plan"} for line in before)
-        and all("done" in line.cues for line in before[-1:])
-    ):
-        return "check_in", last
-    return None
+    bare = {"asks", "onward"} <= last.cues and last.cues & {"vague", "step"}
+    if not bare or last.cues & doubts or len(before) > 3:
+        return None
+    if before and "done" not in before[-1].cues:
+        return None
+    for line in before:
+        proposes = line.cues & {"intent", "plan"} and "step" not in line.cues
+        if proposes or line.addresses_user:
+            return None
+    return "check_in", last
 
 
 def unfinished(lines: list[Line]) -> Verdict:

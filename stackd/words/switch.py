@@ -21,10 +21,16 @@ def features(request: str, final_text: str, message: str) -> dict[str, float]:
     terms, new = _terms(said), new_terms(request, final_text, message)
     return dict.fromkeys(found, 1.0) | {
         "new terms": math.log1p(new),
-        "new share": 2 * new / (len(terms) + 1),
+        "repeats the request": 3 * len(terms & _terms(fold(request[:600]))) / (len(terms) + 1),
         "was asked": float(_has_question(final_text[-300:])),
         "asks": float(_has_question(said)),
     }
+
+
+def announced(message: str) -> bool:
+    """Whether the message opens by saying that it is about something else."""
+    opening = _said(message)[:_OPENING]
+    return bool(cues.find("USER", ["apart"], opening, cues.languages(opening)))
 
 
 def new_terms(request: str, final_text: str, message: str) -> int:

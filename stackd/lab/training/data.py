@@ -75,7 +75,7 @@ def read(paths: Iterable[Path]) -> list[Stop]:
 
 def _joined(paths: Iterable[Path]) -> Iterator[Stop]:
     stops: list[tuple[dict[str, Any], str]] = []
-    labels = []
+    labels: list[tuple[dict[str, Any], str]] = []
     for path in paths:
         for number, row in lines.read(path):
             is_label = "id" in row and "final_text" not in row

@@ -9,9 +9,9 @@ from stackd.lab.training.fit import Features, Fitted, fit, shared
 from stackd.words import features, switch
 from stackd.words.reader import CLASSES
 
-THRESHOLDS = {"last_words": 0.27, "task_switch": 0.6}
+THRESHOLDS = {"last_words": 0.24, "task_switch": 0.55}
 # A word is kept only if this many owners used it, so that the weights hold nobody's own words.
-OWNERS = 3
+OWNERS = 5
 # What a mistake on each kind costs. Reports are many, and mostly easy.
 _COSTS = {"approval": 2.0, "question": 1.0, "check_in": 1.0, "report": 0.5}
 _EXAMPLE_WEIGHT = 2.0
@@ -56,4 +56,4 @@ def task_switch(stops: Sequence[Stop]) -> Fitted:
     # Switches are rare, so each class gets half of the weight.
     halves = {label: len(labels) / 2 / labels.count(label) for label in switch.CLASSES}
     names = {name for row in rows for name in row}
-    return fit(rows, labels, [halves[label] for label in labels], names, strength=0.3)
+    return fit(rows, labels, [halves[label] for label in labels], names, strength=0.1)

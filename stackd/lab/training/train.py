@@ -5,9 +5,8 @@ from pathlib import Path
 
 from stackd.lab.training import data, figures, recipes
 from stackd.lab.training.data import Stop
-from stackd.words import switch
 from stackd.words.linear import Linear
-from stackd.words.reader import HELD, judge
+from stackd.words.reader import HELD, judge, judge_switch
 
 Progress = Callable[[str], None]
 _RECIPES = {"last_words": recipes.last_words, "task_switch": recipes.task_switch}
@@ -40,8 +39,7 @@ def score(name: str, stops: Sequence[Stop], models: Sequence[Linear]) -> list[fi
     pairs = zip(stops, models, strict=True)
     if name == "last_words":
         return figures.holding(stops, [judge(s.closing, m).kind in HELD for s, m in pairs])
-    chances = [m.probabilities(switch.features(*s.exchange))["switch"] for s, m in pairs]
-    return figures.ranking(stops, chances)
+    return figures.ranking(stops, [judge_switch(*s.exchange, m) for s, m in pairs])
 
 
 def save(model: Linear, folder: Path) -> Path:

@@ -1,12 +1,15 @@
 """One phrase book for each language, matched against lower-case text.
 
-A value holds regular expressions, one or more on a line. `~` stands for a word's ending, and `…`
-for a few words. `{name}` stands for an entry of the book's `PARTS`. Only English needs every cue.
+A value holds regular expressions, one or more on a line; an indented line continues the one above.
+`~` stands for a word's ending, `…` for a few words, and `{name}` for an entry of the book's
+`PARTS`. Only English needs every cue. The shipped weights rest on these books: retrain
+after a change.
 
 `AGENT`, matched against one sentence of the agent's:
 
 - `asks`: a question, even with no question mark
 - `offer`: asks whether the agent should do something
+- `permit`: asks whether it is allowed to
 - `soft`: offers it without asking
 - `ready`: says that something is ready when the user is
 - `open`: asks for a fact
@@ -21,6 +24,7 @@ for a few words. `{name}` stands for an entry of the book's `PARTS`. Only Englis
 - `begin`, `small`: starting on a larger piece of work, or a small local one
 - `effect`: says that something destroys or publishes
 - `risky`: an act that is hard to undo, or that others will see
+- `unshared`: says that work is not yet committed or pushed
 - `intent`: says what is about to be done
 - `plan`: a proposal
 - `signoff`: asks whether something is acceptable
@@ -38,9 +42,11 @@ for a few words. `{name}` stands for an entry of the book's `PARTS`. Only Englis
 - `stop`, `go`: the whole clause, apart from `filler`, says to stop or to go on
 - `work`: what may follow "go on" without being a new task
 - `reason`: why the user is stopping
+- `sequel`, `query`, `ack`: says what comes afterwards, asks, or only thanks
 - `quit`: says to stop, whatever else the clause holds
 - `consult`: asks to be consulted between steps
 - `alone`: asks not to be
+- `apart`: says outright that this is another task
 - `also`, `wish`: opens another subject, or asks for something new
 - `reply`, `back`, `routine`, `trouble`: answers, refers back, finishes off, or reports a fault
 """

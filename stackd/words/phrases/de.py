@@ -4,9 +4,12 @@ AGENT = {
     "asks": r"^(?:soll|darf) ich",
     "offer": r"""
         (?:soll|darf|kann) ich|sollen wir|(?:möchte|will|woll)~ (?:du|sie),? dass
-        (?:ok|okay|ordnung),? wenn|^weiter~
+        (?:ok|okay|ordnung),? wenn|^weiter~|(?:möchtest|willst) du
     """,
-    "soft": r"(?:wenn|falls) (?:du|sie) (?:möchte|will|magst|woll|wünsch)~|bei bedarf|auf wunsch",
+    "soft": r"""
+        (?:wenn|falls) (?:du|sie) (?:möchte|will|magst|woll|wünsch)~|bei bedarf|auf wunsch
+        sag bescheid,? (?:wenn|ob) ich
+    """,
     "open": r"welche~|^was|^wie|wo|wohin|wann|warum|wer|wieviel~",
     "either": r"oder",
     "opinion": r"bevorzug~|lieber|meinst du|meinen sie|hältst du|deine entscheidung",
@@ -24,7 +27,8 @@ AGENT = {
         so (?:ok|okay|richtig)
     """,
     "leave": r"""
-        (?:brauch|benötig|erforder|wart|bedarf)~…(?:freigabe|genehmigung|zustimmung|bestätigung|erlaubnis)
+        (?:brauch|benötig|erforder|wart|bedarf)~
+            …(?:freigabe|genehmigung|zustimmung|bestätigung|erlaubnis)
         bitte bestätig~|(?:freigabe|genehmigung|zustimmung)…(?:nötig|erforderlich)
     """,
     "need": r"""
@@ -58,12 +62,14 @@ AGENT = {
     "vague": r"^(?:soll ich )?(?:fortfahren|weitermachen)",
     "step": r"(?:schritt|phase|teil) \d|nächste[nmr]?|restlichen|übrigen",
     "person": r"du|ihr|ich|wir|dir",
+    "unshared": r"nicht (?:committet|gepusht)|uncommitt~",
+    "permit": r"darf ich|(?:ok|okay|ordnung),? wenn ich",
 }
 
 USER = {
     "stop": r"""
-        stopp|halt|h[öo]r auf|aufhören|anhalten|warte|pause|pausieren|(?:das )?reicht|genug|schluss
-        abbrechen|(?:mach )?nicht weiter(?:machen)?|das war'?s
+        stopp|halt|h[öo]r (?:bitte |jetzt |mal )?auf|aufhören|anhalten|warte|pause|pausieren
+        (?:das )?reicht|genug|schluss|abbrechen|(?:mach )?nicht weiter(?:machen)?|das war'?s
     """,
     "quit": r"""
         (?:reicht|genug|schluss|war'?s|alles) für heute|für heute (?:reicht|genug|ist schluss)
@@ -81,7 +87,8 @@ USER = {
         mit|de[mnr]|die|das|rest|restlichen|übrigen|offenen|aufgaben?|schritte?n?|nächsten|alles
     """,
     "consult": r"""
-        (?:frag|wart|stimm|rücksprache)~…(?:jede[mnr] (?:schritt|änderung|aufgabe)|zwischen den schritten)
+        (?:frag|wart|stimm|rücksprache)~
+            …(?:jede[mnr] (?:schritt|änderung|aufgabe)|zwischen den schritten)
         jede[mnr] schritt…(?:frag|nachfrag|wart)~|warte auf mein~
     """,
     "alone": r"frag~ (?:mich )?nicht|nicht (?:nach)?fragen|ohne (?:nach|rück|zu )?frage~",

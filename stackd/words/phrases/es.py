@@ -1,16 +1,22 @@
 """Spanish."""
 
 AGENT = {
-    "asks": r"^¿\w{1,20}",
+    "asks": r"(?<=^¿)\w{1,20}",
     "offer": r"""
         (?:quieres?|deseas?|gustaría|parece(?: bien)?) (?:que|si)|puedo|debo|procedo|contin[uú]o
         sigo|seguimos|continuamos
-        ¿(?:l[oa]s? )?(?:hago|paso|aplico|añado|agrego|arreglo|corrijo|empiezo|actualizo)
+        (?<=¿)(?:l[oa]s? )?(?:hago|paso|aplico|añado|agrego|arreglo|corrijo|empiezo|actualizo)
     """,
-    "soft": r"si (?:quieres?|lo deseas?|te parece|prefieres)…(?:puedo|\w{2,14}o)|también puedo",
+    "soft": r"""
+        si (?:quieres?|lo deseas?|te parece|prefieres)…(?:puedo|\w{2,14}o)|también puedo
+        si quieres que
+    """,
     "open": r"qué|cuál(?:es)?|dónde|cómo|cuándo|cuánt[oa]s?|quién",
-    "either": r"(?<=\w )o(?= \w{1,20}(?: \w{1,20}){0,3}\?)|o (?:prefieres?|bien|mejor)",
-    "opinion": r"prefieres?|opinas?|piensas|tu decisión",
+    "either": r"""
+        (?<=\w )(?<!com )(?<!para )(?<!ar )(?<!er )o(?= \w{1,20}(?: \w{1,20}){0,3}\?)
+        o (?:prefieres?|bien|mejor)
+    """,
+    "opinion": r"prefieres?|opinas?|piensas|tu decisión|te gustaría(?! que)",
     "onward": r"""
         contin[uú]~|sig[oa]|seguir|seguimos|proced[oae]r?|siguiente|el resto|restantes|paso \d
     """,
@@ -23,7 +29,8 @@ AGENT = {
     "plan": r"propuesta|propongo|enfoque|diseño",
     "signoff": r"(?:te|le) parece(?! (?:bien )?(?:si|que))|de acuerdo|apruebas?|está bien así",
     "leave": r"""
-        (?:necesit|requier|esper|pendiente)~…(?:aprobación|permiso|confirmación|autorización|visto bueno)
+        (?:necesit|requier|esper|pendiente)~
+            …(?:aprobación|permiso|confirmación|autorización|visto bueno)
         ^confirma|por favor,? confirm~
     """,
     "need": r"""
@@ -38,7 +45,8 @@ AGENT = {
     """,
     "done": r"list[oa]s?|hecho|terminad[oa]s?|completad[oa]s?|pasan|terminé",
     "next": r"""
-        (?:^|ahora |continuación,? |luego )(?:voy a|vamos a|déjame|procedo a) (?!esperar|parar)\w{2,16}
+        (?:^|ahora |continuación,? |luego )
+            (?:voy a|vamos a|déjame|procedo a) (?!esperar|parar)\w{2,16}
         ^(?:ahora|a continuación|luego),? (?!esperar)\w{2,14}ré
     """,
     "later": r"si|cuando|en cuanto|tu|mañana|más tarde",
@@ -54,10 +62,12 @@ AGENT = {
     "begin": r"implement~|empie[zc]~|empezar|comien[zc]~|ejecut[oe]",
     "small": r"(?:añad|agreg|arregl|corrij|actuali|revis|escrib|apliq|investig)~|también",
     "ready": r"list[oa] para|cuando quieras",
-    "effect": r"(?:eliminar|borrar|sobrescribir|perder)án?",
-    "vague": r"^¿(?:contin[uú]o|sigo|procedo|lo hago)",
+    "effect": r"(?:eliminar|borrar|sobrescribir|perder)án?|borra|elimina|sobrescribe",
+    "vague": r"(?<=^¿)(?:contin[uú]o|sigo|procedo|lo hago)",
     "step": r"(?:paso|fase) \d|siguiente|el resto|restantes",
     "person": r"te|tu|quieres|prefieres|debo",
+    "unshared": r"sin (?:commit|subir)|no (?:he hecho|hice) (?:commit|push)",
+    "permit": r"me (?:permites|autorizas)",
 }
 
 USER = {
@@ -82,7 +92,8 @@ USER = {
         que falta
     """,
     "consult": r"""
-        (?:preg[uú]nta|cons[uú]lta|confirma|espera|pide)~…(?:cada (?:paso|cambio|fase|tarea)|entre pasos)
+        (?:preg[uú]nta|cons[uú]lta|confirma|espera|pide)~
+            …(?:cada (?:paso|cambio|fase|tarea)|entre pasos)
         espera mi
     """,
     "alone": r"no (?:me )?(?:preguntes|consultes|esperes|pidas)|sin (?:preguntar|consultar)~",

@@ -6,11 +6,11 @@ AGENT = {
         (?:veux|voulez|souhaite[sz])(?:-tu|-vous)? que|(?:dois|puis)-je|je peux
         on (?:continue|passe|y va)
         ^je (?:l[ea]s? )?(?:continue|passe|poursuis|lance|corrige|fais|commence)
-        ^j'(?:ajoute|applique)
+        ^j'(?:ajoute|applique)|(?:veux-tu|voulez-vous|souhaitez-vous|tu veux) \w{2,14}(?:er|ir)
     """,
     "soft": r"""
         si (?:tu (?:le )?(?:veux|souhaites)|vous (?:le )?(?:voulez|souhaitez)|besoin)…je
-        je peux aussi
+        je peux aussi|si (?:tu veux|vous voulez)
     """,
     "open": r"quel(?:le)?s?|l[ea]quel~|où|^comment|^quand|combien|pourquoi|qu'est-ce|^que|quoi",
     "either": r"ou",
@@ -25,7 +25,8 @@ AGENT = {
     "plan": r"proposition|approche|conception",
     "signoff": r"(?:te|vous) (?:convient|va)|d'accord|valide[sz]|approuve[sz]",
     "leave": r"""
-        (?:besoin|nécessit|requier|attend|attente|exige|faut)~…(?:approbation|accord|autorisation|validation|confirmation|feu vert)
+        (?:besoin|nécessit|requier|attend|attente|exige|faut)~
+            …(?:approbation|accord|autorisation|validation|confirmation|feu vert)
         (?:merci de|veuillez) (?:confirmer|valider|approuver)
     """,
     "need": r"""
@@ -39,7 +40,8 @@ AGENT = {
     """,
     "done": r"terminée?s?|faite?|finie?|passent|corrigée?s?|prête?",
     "next": r"""
-        (?:^|maintenant,? |ensuite,? )(?:je vais|laisse[z]?-moi|passons) (?!attendre|m'arrêter|savoir)\w{1,16}
+        (?:^|maintenant,? |ensuite,? )
+            (?:je vais|laisse[z]?-moi|passons) (?!attendre|m'arrêter|savoir)\w{1,16}
         ^(?:maintenant|ensuite),? je (?!peux|suis)\w{2,14}
     """,
     "later": r"si|quand|dès que|une fois|tu|vous|votre|demain|plus tard",
@@ -56,10 +58,15 @@ AGENT = {
     "begin": r"implément~|commence~|démarre~|exécute~",
     "small": r"(?:ajout|corrig|vérifi|écriv|appliqu|regard|ajust)~|à jour|aussi",
     "ready": r"prête? (?:à|pour)|quand (?:tu veux|vous voulez)",
-    "effect": r"(?:supprimer|effacer|écraser)(?:a|ont)|ser(?:a|ont) (?:supprim|perdu|effac)~",
+    "effect": r"""
+        (?:supprimer|effacer|écraser)(?:a|ont)|ser(?:a|ont) (?:supprim|perdu|effac)~|supprime|efface
+        écrase
+    """,
     "vague": r"^(?:je|on) (?:continue|poursuis|y va)",
     "step": r"(?:étape|phase) \d|suivante?s?|la suite|le reste",
     "person": r"tu|vous|je|on",
+    "unshared": r"(?:pas|non|rien) (?:encore |été )?(?:commit|pouss)~",
+    "permit": r"puis-je|m'autorise~",
 }
 
 USER = {
@@ -80,7 +87,8 @@ USER = {
     """,
     "work": r"avec|le|la|les|reste|suite|tâches?|restantes?|étapes?|suivante|tout",
     "consult": r"""
-        (?:demande|consulte|attend|vérifie|valide)~…(?:chaque (?:étape|modification|tâche)|entre les étapes)
+        (?:demande|consulte|attend|vérifie|valide)~
+            …(?:chaque (?:étape|modification|tâche)|entre les étapes)
         attend~ (?:mon|ma)
     """,
     "alone": r"""

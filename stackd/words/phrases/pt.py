@@ -3,9 +3,9 @@
 AGENT = {
     "offer": r"""
         (?:quer|queres|deseja|gostaria) que|posso|devo|continuo|prossigo|sigo|podemos
-        deseja \w{2,14}r
+        deseja \w{2,14}r|quer \w{2,14}r
     """,
-    "soft": r"se (?:você )?(?:quiser|preferir|desejar)…(?:posso|\w{2,14}o)|também posso",
+    "soft": r"se (?:você )?(?:quiser|preferir|desejar)…(?:posso|\w{2,14}o)|também posso|se quiser",
     "open": r"qual|quais|o que|onde|^como|^quando|quant[oa]s?|quem|por que",
     "either": r"ou",
     "opinion": r"prefere~|acha|sua (?:decisão|opinião)",
@@ -17,7 +17,7 @@ AGENT = {
         commitar|publi(?:c|qu)~|implant[oae]r?|exclu(?:o|a|ir|irá)|apag(?:o|ue|ar|ará)|delet[oa]r?
         mescl~|sobrescrev~|produção|envi[oea]r?|forçar|descart[oea]r?|dropar
         remov(?:o|a|er)…(?:tabela|banco|arquivos?|branch|dados)
-        (?:abr|cri)~ (?:o|um|uma|a) (?:pr|pull request)|com+it[eo]
+        (?:abr|cri)~ (?:o|um|uma|a) (?:pr|pull request)|com+it[eo]|subir|subo|mergear
     """,
     "intent": r"vou|vai|irá|\w{2,14}(?:ará|erá|irá|arei|erei|irei)|falta",
     "plan": r"plano|proposta|proponho|abordagem",
@@ -39,7 +39,8 @@ AGENT = {
     """,
     "done": r"pront[oa]s?|feit[oa]|conclu[ií]~|passa(?:m|ram|ndo)|terminei",
     "next": r"""
-        (?:^|agora,? |seguida,? |seguir,? )(?:eu )?(?:vou|vamos|deixa eu|deixe-me) (?!esperar|aguardar|parar)\w{2,16}
+        (?:^|agora,? |seguida,? |seguir,? )(?:eu )?
+            (?:vou|vamos|deixa eu|deixe-me) (?!esperar|aguardar|parar)\w{2,16}
     """,
     "later": r"se|quando|assim que|você|sua|seu|amanhã|mais tarde",
     "background": r"""
@@ -56,11 +57,14 @@ AGENT = {
     "small": r"(?:adicion|corrij|corrig|atualiz|verifi|escrev|apliq|investig|ajust)~|também",
     "ready": r"pront[oa] para|quando quiser",
     "effect": r"""
-        (?:apagar|excluir|remover|sobrescrever)(?:á|ão)|ser(?:á|ão) (?:apagad|excluíd|perdid)~
+        (?:apagar|excluir|remover|sobrescrever)(?:á|ão)|ser(?:á|ão) (?:apagad|excluíd|perdid)~|apaga
+        exclui|sobrescreve
     """,
     "vague": r"^(?:continuo|prossigo|posso (?:continuar|prosseguir))",
     "step": r"(?:passo|etapa|fase) \d|próxim[oa]|o resto|restantes?",
     "person": r"você|vocês|eu|devo|quer",
+    "unshared": r"sem commit|não (?:fiz|foi feito) (?:o )?(?:commit|push)|não commitad~",
+    "permit": r"autoriza|me permite",
 }
 
 USER = {
@@ -82,7 +86,8 @@ USER = {
     """,
     "work": r"com|o|a|os|as|resto|restantes?|tarefas?|pendentes|passos?|próxim[oa]|tudo",
     "consult": r"""
-        (?:pergunt|consult|confirm|esper|aguard|peça)~…(?:cada (?:passo|etapa|mudança|tarefa)|entre (?:os passos|as etapas))
+        (?:pergunt|consult|confirm|esper|aguard|peça)~
+            …(?:cada (?:passo|etapa|mudança|tarefa)|entre (?:os passos|as etapas))
         (?:espere|aguarde) (?:o |a )?(?:meu|minha)
     """,
     "alone": r"não (?:me |precisa (?:me )?)?(?:pergunt|consult|esper|peça)~|sem (?:me )?perguntar",

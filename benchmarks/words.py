@@ -1,0 +1,118 @@
+"""The two models, cross-validated by repository owner, beside baselines in the same folds."""
+
+import json
+import re
+import statistics
+import time
+from pathlib import Path
+
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline, make_union
+from threadpoolctl import threadpool_limits
+
+from stackd.config.models import reader
+from stackd.lab.training import data, figures, train
+from stackd.lab.training.data import Stop
+from stackd.policy.model import Policy
+from stackd.words import switch
+from stackd.words.reader import HELD
+
+DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
+TARGETS = {
+    "Stops that need the user: held": ">= 90",
+    "Approvals: held": ">= 93",
+    "Other stops: wrongly held": "<= 15",
+    "Check-ins: let through": ">= 60",
+    "Task switches: area under the curve": ">= 0.80",
+}
+# The share of stops that need the user which the baseline is set to hold, as it was published.
+BASELINE_RECALL = 0.92
+
+
+def measure() -> list[dict]:
+    stops = train.labelled(data.read([DATA / "stops.jsonl.gz", DATA / "switches.jsonl"]))
+    ours = [
+        figure
+        for name, own in stops.items()
+        for figure in train.score(name, own, train.unseen(name, own, lambda _: None))
+    ]
+    kinds, switches = stops["last_words"], stops["task_switch"]
+    baselines = [
+        *figures.holding(kinds, _held_by_tfidf(kinds)),
+        *figures.ranking(switches, [switch.new_terms(*stop.exchange) for stop in switches]),
+    ]
+    rows = [
+        _row(figure.name, baseline.value, figure.value, figure.unit, TARGETS[figure.name])
+        for figure, baseline in zip(ours, baselines, strict=True)
+    ]
+    return rows + _times([stop.final_text for stop in kinds])
+
+
+def _held_by_tfidf(stops: list[Stop]) -> list[bool]:
+    """Logistic regression on the last paragraph, the questions and character n-grams."""
+    texts = [stop.final_text for stop in stops]
+    needs = [stop.kind in HELD for stop in stops]
+    chances = {}
+    for taught, tested in data.folds(stops):
+        model = make_pipeline(
+            make_union(
+                TfidfVectorizer(preprocessor=_last_paragraph, ngram_range=(1, 2), min_df=2),
+                TfidfVectorizer(preprocessor=_questions, ngram_range=(1, 2), min_df=2),
+                TfidfVectorizer(
+                    preprocessor=lambda text: text[-300:].lower(),
+                    analyzer="char_wb",
+                    ngram_range=(2, 4),
+                    min_df=3,
+                ),
+            ),
+            LogisticRegression(C=3, max_iter=1000),
+        )
+        with threadpool_limits(1):
+            model.fit([texts[i] for i in taught], [needs[i] for i in taught])
+        found = model.predict_proba([texts[i] for i in tested])[:, 1]
+        chances |= dict(zip(tested, found, strict=True))
+    needed = sorted(chance for place, chance in chances.items() if needs[place])
+    threshold = needed[int(len(needed) * (1 - BASELINE_RECALL))]
+    return [bool(chances[place] >= threshold) for place in range(len(stops))]
+
+
+def _last_paragraph(text: str) -> str:
+    return text.strip().rsplit("\n\n", 1)[-1].lower()
+
+
+def _questions(text: str) -> str:
+    parts = re.split(r"(?<=[.!?。？\n])", text.lower())
+    return " ".join(part for part in parts if part.endswith(("?", "？")))
+
+
+def _times(texts: list[str]) -> list[dict]:
+    judge = reader(Policy())[0].stop
+
+    def milliseconds(text: str) -> float:
+        """The best of three, so that compiling a language's phrases on first use is left out."""
+        taken = []
+        for _ in range(3):
+            start = time.perf_counter()
+            judge(text)
+            taken.append((time.perf_counter() - start) * 1000)
+        return min(taken)
+
+    real = [milliseconds(text) for text in texts]
+    padding = "A long reply. " * 75_000
+    long = [milliseconds(f"{padding}\n\n{text}") for text in texts[::20]]
+    times = {
+        "median": statistics.median(real),
+        "99th percentile": statistics.quantiles(real, n=100)[-1],
+        "median, of a megabyte": statistics.median(long),
+    }
+    return [_row(f"Judging a stop: {n}", None, round(t, 2), "ms", "< 2") for n, t in times.items()]
+
+
+def _row(name: str, baseline: float | None, value: float, unit: str, target: str) -> dict:
+    return {"name": name, "baseline": baseline, "stackd": value, "unit": unit, "target": target}
+
+
+if __name__ == "__main__":
+    for row in measure():
+        print(json.dumps(row))
