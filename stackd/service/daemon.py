@@ -11,7 +11,7 @@ from contextlib import AsyncExitStack
 from aiohttp import web
 
 from stackd import __version__, paths
-from stackd.service import intake, systemd
+from stackd.service import systemd
 from stackd.service.chores import Chores
 from stackd.service.member import Member
 from stackd.service.policies import Policies
@@ -60,9 +60,8 @@ async def run(listener: socket.socket) -> None:
 
 
 async def _listen(parts: AsyncExitStack, routes: Routes, listener: socket.socket) -> None:
-    app = web.Application(client_max_size=intake.MAX_BYTES + 1)
-    app.router.add_route("*", "/{path:.*}", routes.answer)
-    runner = web.AppRunner(app, access_log=None, handler_cancellation=True, shutdown_timeout=1)
+    server = web.Server(routes.answer, access_log=None, handler_cancellation=True)
+    runner = web.ServerRunner(server, shutdown_timeout=1)
     await runner.setup()
     parts.push_async_callback(runner.cleanup)
     site = web.SockSite(runner, listener, backlog=socket.SOMAXCONN)

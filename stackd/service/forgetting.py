@@ -28,6 +28,7 @@ def forget(supervisor: Supervisor, path: str, session: str | None) -> int:
     if session is None:
         with database.transaction():
             retention.forget_project(sql, project)
+        supervisor.projects.clear()  # They remember policies that may have gone with it.
         supervisor.mirrors.failures.pop(path, None)
     retention.release_space(sql)
     return len(names)

@@ -16,7 +16,7 @@ from stackd.service.stream import Streams
 from stackd.service.supervisor import StoreError, Supervisor
 from stackd.store.history import History
 
-_Handler = Callable[[web.Request], Awaitable[web.StreamResponse]]
+_Handler = Callable[[web.BaseRequest], Awaitable[web.StreamResponse]]
 _SESSIONS_LISTED = 100
 
 
@@ -45,7 +45,7 @@ class Routes:
             "/v1/stop": ("POST", self._stop_soon),
         }
 
-    async def answer(self, request: web.Request) -> web.StreamResponse:
+    async def answer(self, request: web.BaseRequest) -> web.StreamResponse:
         try:
             if request.path not in self._table:
                 raise Refused(f"Unknown route. There are {', '.join(self._table)}.", 404)
@@ -60,20 +60,23 @@ class Routes:
         except sqlite3.Error as error:
             return _json({"error": str(self._supervisor.store_failed(error))}, 503)
 
-    async def _body(self, request: web.Request) -> bytes:
+    async def _body(self, request: web.BaseRequest) -> bytes:
         if (request.content_length or 0) > intake.MAX_BYTES:
             raise Refused(intake.TOO_LARGE, 413)
         self.receiving += 1
         try:
-            return await request.read()
-        except web.HTTPRequestEntityTooLarge:
-            raise Refused(intake.TOO_LARGE, 413) from None
+            body = bytearray()
+            while chunk := await request.content.readany():
+                body += chunk
+                if len(body) > intake.MAX_BYTES:
+                    raise Refused(intake.TOO_LARGE, 413)
+            return bytes(body)
         except (web.RequestPayloadError, ConnectionError):
             raise Refused("Malformed request: its body is cut off or wrongly encoded.") from None
         finally:
             self.receiving -= 1
 
-    async def _events(self, request: web.Request) -> web.Response:
+    async def _events(self, request: web.BaseRequest) -> web.Response:
         dry = request.query.get("dry", "0") if request.query_string else "0"
         if dry not in ("0", "1"):
             raise Refused("dry must be 0 or 1.")
@@ -81,7 +84,7 @@ class Routes:
         reply = self._supervisor.ask(event) if dry == "1" else self._supervisor.handle(event)
         return _json(reply)
 
-    async def _status(self, request: web.Request) -> web.Response:
+    async def _status(self, request: web.BaseRequest) -> web.Response:
         supervisor = self._supervisor
         supervisor.policies.of(_project(request) or "", look=True)
         problems = [*supervisor.policies.problems(), *supervisor.mirrors.failures.values()]
@@ -90,11 +93,11 @@ class Routes:
         facts = {key: value for source in self.facts for key, value in source().items()}
         return _json({**facts, "paused": supervisor.paused, "problems": problems})
 
-    async def _tools(self, request: web.Request) -> web.Response:
+    async def _tools(self, request: web.BaseRequest) -> web.Response:
         current = self._supervisor.policies.of(_project(request) or "", look=True)
         return _json({"version": __version__, "profile": current.rules.policy.tools.profile})
 
-    async def _sessions(self, request: web.Request) -> web.Response:
+    async def _sessions(self, request: web.BaseRequest) -> web.Response:
         limit = request.query.get("limit", str(_SESSIONS_LISTED))
         if not (limit.isdecimal() and len(limit) < 10):
             raise Refused("limit must be a whole number.")
@@ -106,19 +109,19 @@ class Routes:
             supervisor.projects.trim()
         return _json(listed, keep_nulls=True)
 
-    async def _forget(self, request: web.Request) -> web.Response:
+    async def _forget(self, request: web.BaseRequest) -> web.Response:
         try:
             what = _Forget.model_validate_json(await self._body(request))
         except ValidationError as error:
             raise Refused(intake.cause(error)) from None
         return _json({"sessions": forgetting.forget(self._supervisor, what.project, what.session)})
 
-    async def _stop_soon(self, request: web.Request) -> web.Response:
+    async def _stop_soon(self, request: web.BaseRequest) -> web.Response:
         self._stop()
         return _json({})
 
 
-def _project(request: web.Request) -> str | None:
+def _project(request: web.BaseRequest) -> str | None:
     project = request.query.get("project")
     if project and ("\0" in project or project.encode(errors="replace").decode() != project):
         raise Refused("project must be a path.")

@@ -30,7 +30,7 @@ class Streams:
         for queue in self._readers:
             queue.put_nowait(b"")
 
-    async def serve(self, request: web.Request) -> web.StreamResponse:
+    async def serve(self, request: web.BaseRequest) -> web.StreamResponse:
         response = web.StreamResponse(headers={"Content-Type": "application/x-ndjson"})
         queue: asyncio.Queue[bytes] = asyncio.Queue()
         if request.transport:

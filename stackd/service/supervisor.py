@@ -102,16 +102,10 @@ class Supervisor:
 
     def _handle(self, event: Event) -> Reply:
         path, now = event.project, now_ms()
-        event = _stamped(event, now)
-        stored = self.projects.get(path)
-        if (earlier := journal.earlier_reply(self.database.sql, stored.id, event)) is not None:
-            if event.late:
-                earlier.order = None
-            return earlier
-        event = redact_event(event)
+        event = redact_event(_stamped(event, now))
         look = event.type in _LOOK_AT_FILES
         current = self.policies.of(path, look)
-        if stored.id == UNKNOWN and self.paused:
+        if self.projects.get(path).id == UNKNOWN and self.paused:
             self._commit(_steered(path, "pause"), current.rules, now)
         if look:
             self._follow_mirror(event, current.rules, now)
@@ -139,11 +133,15 @@ class Supervisor:
             if path not in self.projects:
                 add_project(sql, path)
             stored = self.projects.get(path)
+            if (earlier := journal.earlier_reply(sql, stored.id, event)) is not None:
+                return earlier.model_copy(update={"order": None}) if event.late else earlier
             reply = step(stored.project, event, rules)
             if problems is not None and self._heard(event):
                 problems = [*problems, *self.mirrors.unsaid.pop(path, ())]
                 reply.notices += self._told.news(path, event.session, problems)
-            journal.keep_policy(sql, rules.policy)
+            if stored.revision != rules.policy.revision:
+                journal.keep_policy(sql, rules.policy)
+                stored.revision = rules.policy.revision
             seq = journal.record(sql, stored.id, event, reply, rules.policy.revision, now)
             stored.save(now, (event.session, seq))
             handled = Handled(event, reply, stored.project, rules)

@@ -40,6 +40,8 @@ class StoredProject:
         behind = sql.execute("SELECT id FROM unmirrored WHERE project = ?", (self.id,))
         self.unmirrored: set[str] = {frame_id for (frame_id,) in behind}
         """Frames whose latest change the mirror does not show yet."""
+        self.revision = ""
+        """A policy that is known to be in the database."""
         self._touched = self.project.meta.touched
 
     def save(self, now: int, cause: tuple[str, int] | None = None) -> None:
