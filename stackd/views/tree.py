@@ -7,7 +7,7 @@ from stackd.frames.frame import OPEN, Frame
 from stackd.frames.tree import Tree
 from stackd.store.history import History
 from stackd.text import plural, printable
-from stackd.views import sessions
+from stackd.views import sessions, wording
 
 _FINISHED_SHOWN = 5
 
@@ -21,9 +21,9 @@ def show(path: str, session: str | None, everything: bool, as_json: bool) -> str
         if not (everything or as_json or session):
             tops = _worth_a_look(tree, tops, named)
         frames = [frame for top in tops for _, frame in tree.walk(top)]
-        owners = (project.sessions.get(name) for name in {f.session for f in frames} if name)
-        active = {owner.active for owner in owners if owner and owner.active}
-    active = {name for name in active if name in tree and tree[name].status == "in_progress"}
+        names = {frame.session for frame in frames}
+        owners = [owner for name in names if name and (owner := project.sessions.get(name))]
+    active = {f.id for each in owners if (f := tree.get(each.active)) and f.status == "in_progress"}
 
     if as_json:
         return json.dumps([_fields(frame, frame.id in active) for frame in frames], indent=2)
@@ -31,7 +31,13 @@ def show(path: str, session: str | None, everything: bool, as_json: bool) -> str
         return printable(sessions.none_yet(path))
     if not frames:
         return 'No frames yet. The agent plans them, and so does `stackd frame plan "TITLE"`.'
-    drawings = ["\n".join(drawing.draw(tree, [top], active, everything)) for top in tops]
+    # A root stays in progress as long as its session lasts, so its outcome says more.
+    outcomes = {each.root: wording.STATES[each.ending.outcome] for each in owners if each.ending}
+    drawings = []
+    for top in tops:
+        first, *others = drawing.draw(tree, [top], active - outcomes.keys(), everything)
+        ended = f": {outcomes[top.id]}" if top.id in outcomes else ""
+        drawings.append("\n".join([first + ended, *others]))
     footer = [drawing.counts(frames), drawing.LEGEND]
     if session is None and (left_out := len(tree.roots()) - len(tops)):
         footer.append(f"--all adds {plural(left_out, 'earlier session')}.")

@@ -1,13 +1,14 @@
 """The flame chart: time runs to the right, and each frame hangs below its parent."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 
 from stackd.frames.frame import Frame
 from stackd.text import one_line, plural
 from stackd.views import wording
 from stackd.views.report.markup import Html, join, tag
 from stackd.views.report.story import Entry, Story
-from stackd.views.report.timeline import Timeline
+from stackd.views.report.timeline import THINNEST, Timeline
 
 LOOKS = {
     "root": "Session",
@@ -25,7 +26,7 @@ _ROW, _THIN_ROW = 44, 20
 _DEEPEST = 24
 _SIDE_BY_SIDE = 6
 # The widths, in percent, from which a bar has a label on a wide page and on a narrow one.
-_LABELLED, _ALWAYS_LABELLED = 5, 20
+_LABELLED, _ALWAYS_LABELLED = 4, 16
 
 Bar = tuple[int, int, Entry]
 
@@ -46,7 +47,7 @@ def chart(story: Story) -> Html:
     for lane in _lanes(story.entries):
         widest = max(timeline.place(end) - timeline.place(start) for start, end, _ in lane)
         height = _ROW if widest >= _LABELLED else _THIN_ROW
-        drawn += [_bar(bar, top, height - 3, timeline) for bar in lane]
+        drawn += [_bar(bar, top, height - 3, timeline) for bar in _visible(lane, timeline)]
         top += height
     used = {look(entry.frame) for entry in story.entries if entry.spans}
     keys = (tag("span", f"key {name}", label) for name, label in LOOKS.items() if name in used)
@@ -74,6 +75,16 @@ def _lanes(entries: list[Entry]) -> list[list[Bar]]:
     return [lane for depth in sorted(depths) for lane in depths[depth]]
 
 
+def _visible(lane: list[Bar], timeline: Timeline) -> Iterator[Bar]:
+    """Without the slivers that would lie on top of one that looks the same."""
+    covered: dict[str, float] = {}
+    for start, end, entry in lane:
+        kind = look(entry.frame)
+        if timeline.place(end) >= covered.get(kind, 0):
+            covered[kind] = timeline.place(start) + THINNEST
+            yield start, end, entry
+
+
 def _bar(bar: Bar, top: int, height: int, timeline: Timeline) -> Html:
     start, end, entry = bar
     title, used = one_line(entry.frame.title), entry.used
@@ -84,9 +95,9 @@ def _bar(bar: Bar, top: int, height: int, timeline: Timeline) -> Html:
     width = timeline.place(end) - timeline.place(start)
     label = None
     if width >= _LABELLED:
-        lines = tag("text", "", title, x=7, y=17), tag("text", "spend", spend, x=7, y=33)
-        # An inner svg clips its text to the bar.
-        label = tag("svg", "" if width >= _ALWAYS_LABELLED else "wide", lines, **box)
+        # SVG's own text has no ellipsis.
+        lines = tag("p", "", title), tag("p", "spend", spend)
+        label = tag("foreignObject", "" if width >= _ALWAYS_LABELLED else "wide", lines, **box)
     shape = tag("rect", "thin" if width < 0.4 else "", rx=3, **box)
     hover = tag("title", "", tip)
     return tag("a", look(entry.frame), hover, shape, label, href=f"#{entry.anchor}", tabindex=-1)

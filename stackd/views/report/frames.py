@@ -9,6 +9,7 @@ from stackd.views.report.story import Entry, Story
 from stackd.views.report.timeline import Timeline
 
 _SHOWN = 100
+_IN_FULL = 300
 _INDENTS = 6
 _TEXT = 2000
 
@@ -18,17 +19,51 @@ def render(story: Story) -> Html:
         return section("Frames", "This session has no frames.")
     lead = "Tokens and cost include the frames below. Open a row for its criteria and results."
     if story.timeline.has_silences:
-        lead += " Pale stretches are long silences, drawn short."
+        lead += " Faded stretches are long silences, drawn short."
+    if len(story.entries) > _IN_FULL:
+        lead += f" {_IN_FULL} rows open; `stackd tree --all` has the details of the others."
     titles = (tag("span", "figure", title) for title in ("Time", "Tokens", "Cost"))
     count = tag("span", "", plural(len(story.entries), "frame"))
     head = tag("div", "row head", count, tag("span", "when", "When"), titles)
-    rows = [_row(entry, story.timeline) for entry in story.entries]
-    table = tag("div", "panel table", head, some(rows, _SHOWN, "frame"))
+    table = tag("div", "panel table", head, _rows(story))
     return section("Frames", lead, flame.chart(story), table)
 
 
+def _rows(story: Story) -> Html:
+    """In a large tree each branch is folded, and the deepest frames get one plain line."""
+    entries = story.entries
+    in_full = {entry.anchor for entry in sorted(entries, key=lambda e: e.depth)[:_IN_FULL]}
+    branches: list[list[Html]] = []
+    for entry in entries:
+        if entry.depth <= 1:
+            branches.append([])
+        branches[-1].append((_row if entry.anchor in in_full else _line)(entry, story.timeline))
+    shown = _SHOWN if len(entries) <= _SHOWN else 1
+    return some([some(branch, shown, "frame") for branch in branches], _SHOWN, "frame")
+
+
+def _line(entry: Entry, timeline: Timeline) -> Html:
+    frame = entry.frame
+    text = f"{ICONS[frame.status]} {one_line(frame.title)}"
+    facts = tag(
+        "small", "", " · ".join([flame.LOOKS[flame.look(frame)], *_figures(entry, timeline)])
+    )
+    return tag("p", f"frame d{min(entry.depth, _INDENTS)}", text, " ", facts, id=entry.anchor)
+
+
+def _figures(entry: Entry, timeline: Timeline) -> list[str]:
+    if not (entry.spans or entry.used.tokens):
+        return []
+    time = sum(timeline.worked(*span) for span in entry.spans)
+    return [
+        wording.duration(time),
+        wording.amount(entry.used.tokens),
+        wording.dollars(entry.used.cost),
+    ]
+
+
 def _row(entry: Entry, timeline: Timeline) -> Html:
-    frame, used, look = entry.frame, entry.used, flame.look(entry.frame)
+    frame, look = entry.frame, flame.look(entry.frame)
     icon = tag("i", "", "●" if look == "root" else ICONS[frame.status], title=flame.LOOKS[look])
     plain = look in ("root", "verified")
     note = (
@@ -38,18 +73,10 @@ def _row(entry: Entry, timeline: Timeline) -> Html:
     )
     title = tag("span", "", one_line(frame.title, 200), " ", note)
     bars = (tag("rect", "", height=8, rx=2, **timeline.extent(*span)) for span in entry.spans)
-    figures = (
-        wording.duration(sum(timeline.worked(*span) for span in entry.spans)),
-        wording.amount(used.tokens),
-        wording.dollars(used.cost),
-    )
     cells = (
         tag("span", f"name d{min(entry.depth, _INDENTS)}", icon, title),
         tag("svg", "when", bars, height=8, aria_hidden="true"),
-        (
-            tag("span", "figure", figure if entry.spans or used.tokens else "–")
-            for figure in figures
-        ),
+        (tag("span", "figure", figure) for figure in _figures(entry, timeline)),
     )
     return tag("details", f"frame {look}", tag("summary", "row", cells), _details(entry))
 

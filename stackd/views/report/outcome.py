@@ -10,6 +10,10 @@ from stackd.views.report.markup import Child, Html, join, prose, section, some, 
 from stackd.views.report.story import Entry, Story
 
 _LISTED = 6
+_SAVING = (
+    "Tokens leave out what was read from the provider’s cache. The saving is an estimate of the "
+    "input that folding kept out of all later requests, cached or not."
+)
 _UNDER_WAY = "The session had no outcome yet when this was written."
 
 
@@ -83,6 +87,7 @@ def _check(check: CheckState) -> Html:
 
 def _proof(story: Story) -> Child:
     frames = [entry.frame for entry in _tasks(story) if entry.frame.status != "invalidated"]
+    dropped = len(_tasks(story)) - len(frames)
     completed = sum(frame.status == "completed" for frame in frames)
     verified = sum(frame.verified for frame in frames)
     lines = []
@@ -90,8 +95,9 @@ def _proof(story: Story) -> Child:
         lines.append(tag("li", "", "No check covers the task as a whole."))
     if frames:
         said = f"{completed:,} of {plural(len(frames), 'frame')} completed"
-        proven = f", {verified:,} of them verified by a check." if completed else "."
-        lines.append(tag("li", "passed" if verified == len(frames) else "", said, proven))
+        said += f", {verified:,} of them verified by a check." if completed else "."
+        said += f" {plural(dropped, 'other')} dropped." if dropped else ""
+        lines.append(tag("li", "passed" if verified == len(frames) + dropped else "", said))
     return lines
 
 
@@ -107,7 +113,9 @@ def _figures(story: Story) -> Html:
         "Tokens saved by folding": wording.amount(story.saved_tokens),
     }
     tiles = (tag("div", "", tag("dt", "", k), tag("dd", "", v)) for k, v in figures.items())
-    return tag("dl", "figures", tiles)
+    return join(
+        tag("dl", "figures", tiles), tag("small", "", _SAVING) if story.saved_tokens else None
+    )
 
 
 def _frame(entry: Entry, *notes: str) -> Html:
@@ -116,4 +124,4 @@ def _frame(entry: Entry, *notes: str) -> Html:
 
 
 def _item(text: str, note: str = "") -> Html:
-    return tag("p", "", text, note and join(" ", tag("small", "", note)))
+    return tag("p", "", text, note and tag("small", "", note))

@@ -9,6 +9,15 @@ from stackd.views.report.story import Story
 
 _COLUMNS = 1000
 _HEIGHT = 56
+_MEANINGS = {
+    "failure_boundary": "commands fail in a row",
+    "context_switch": "your message is another task",
+    "complexity": "many todos and files in one frame",
+    "duration": "the frame runs long",
+    "goal_completion": "the frame’s check passes; auto waits for the turn to end",
+    "stagnation": "steps repeat",
+    "context_overflow": "the context window fills up",
+}
 
 
 def render(story: Story) -> Html:
@@ -66,7 +75,12 @@ def _chart(story: Story, side: str, name: str) -> Html:
     return tag(
         "div",
         f"score {side}",
-        tag("p", "", tag("code", "", name), tag("span", "", facts, count)),
+        tag(
+            "p",
+            "",
+            tag("span", "", tag("code", "", name), " ", _MEANINGS.get(name)),
+            tag("span", "", facts, count),
+        ),
         tag("svg", "", body, height=_HEIGHT, role="img", aria_label=f"{name}: {facts}"),
     )
 

@@ -76,7 +76,7 @@ def read(path: str, wanted: str | None) -> Story:
 def _replay(
     events: Iterable[Recorded], project: Project, name: str
 ) -> tuple[list[int], list[Sample]]:
-    """Each event's time, and each change of the scores: those are not stored, but the core is pure."""
+    """Each event's time, and each change of the scores, which are not stored."""
     variant, times, samples = Variant(Policy()), list[int](), list[Sample]()
     for event, policy in events:
         rules = variant.rules(policy)

@@ -10,6 +10,7 @@ from stackd.views.report.markup import Html, join, tag
 _SILENCE_MS = 10 * 60_000
 # Each silence takes this share of the work's width, and all of them together the second at most.
 _SHARE, _ALL_SHARES = 0.03, 0.25
+THINNEST = 0.3
 _TICKS = (0, 25, 50, 75, 100)
 
 
@@ -62,7 +63,7 @@ class Timeline:
 
     def extent(self, start: int, end: int) -> dict[str, str]:
         """`x` and `width`, never so thin that nothing shows."""
-        width = max(self.place(end) - self.place(start), 0.1)
+        width = max(self.place(end) - self.place(start), THINNEST)
         return {"x": f"{min(self.place(start), 100 - width):.2f}%", "width": f"{width:.2f}%"}
 
 

@@ -1,5 +1,6 @@
 """One session as lines of text, in as much detail as there is room for."""
 
+import textwrap
 import time
 from pathlib import PurePath
 
@@ -21,25 +22,30 @@ COLOURS = {
 }
 # Rows for frames, for decisions and for checks, from the roomiest card to the tightest.
 _DETAIL = ((12, 3, 3), (7, 3, 2), (5, 2, 1), (3, 1, 1), (1, 1, 1))
+_NEWS = 3
 _LABEL = 7
 _BAR = 5
 _INDENT = 18
+_LEFT_KEPT = 36
 _NEAR_LIMIT = 0.8
 
 
 def draw(card: Card, width: int, height: int) -> list[Text]:
     """Never more than `height` lines, the first of which is the heading."""
     summary = card.summary
-    news = [Text(one_line(summary.summary, 400))] if summary.summary else []
+    room = width - 2 - _LABEL
+    news = textwrap.wrap(
+        one_line(summary.summary, 400), max(width - 2, 10), max_lines=_NEWS, placeholder=" …"
+    )
     for frames, decisions, checks in _DETAIL:
         body = [
-            *news,
+            *map(Text, news),
             *_labelled("frames", _frames(card, frames)),
-            *_labelled("scores", _scores(summary)),
+            *_labelled("scores", _packed(_scores(summary), "  ", room)),
             *_labelled("check", _checks(summary, checks)),
-            *_labelled("limits", _limits(summary)),
+            *_labelled("limits", _packed(_limits(summary), " · ", room)),
             *_labelled("latest", [_decision(d, summary) for d in card.decisions[-decisions:]]),
-            *_labelled("review", _caveats(summary)),
+            *_labelled("review", _packed(_caveats(card), " · ", room)),
         ]
         if len(body) + 2 <= height:
             body.append(Text(f"{'id':<{_LABEL}}{one_line(summary.session)}", "dim"))
@@ -52,7 +58,7 @@ def draw(card: Card, width: int, height: int) -> list[Text]:
 def spread(left: Text, right: Text, width: int) -> Text:
     """`right` stands at the right edge, if there is room for both."""
     room = width - right.cell_len - 2
-    if room < width // 3:
+    if room < min(left.cell_len, _LEFT_KEPT):
         return left
     left.truncate(room, overflow="ellipsis", pad=True)
     return Text.assemble(left, "  ", right)
@@ -80,6 +86,17 @@ def _labelled(label: str, lines: list[Text]) -> list[Text]:
     ]
 
 
+def _packed(parts: list[Text], gap: str, room: int) -> list[Text]:
+    """As few lines as hold the parts, none of which is split."""
+    lines: list[Text] = []
+    for part in parts:
+        if lines and lines[-1].cell_len + len(gap) + part.cell_len <= room:
+            lines[-1] = Text.assemble(lines[-1], (gap, "dim"), part)
+        else:
+            lines.append(part)
+    return lines
+
+
 def _frames(card: Card, rows: int) -> list[Text]:
     """The part of the tree around the active frame or, with none, the first that is unfinished."""
     found, active = card.frames, card.summary.active
@@ -87,12 +104,14 @@ def _frames(card: Card, rows: int) -> list[Text]:
         return [_frame(lines, frame, active) for lines, frame in found]
     places = [place for place, (_, frame) in enumerate(found) if frame.id == active]
     places += [place for place, (_, f) in enumerate(found) if f.status in (*OPEN, "blocked")]
-    shown = max(1, rows - 1)
+    completed = f"{sum(f.status == 'completed' for _, f in found):,} of {len(found):,} completed"
+    if rows == 1:
+        now = [_frame(" · ", found[place][1], None) for place in places[:1]]
+        return [Text.assemble((completed, "dim"), *now)]
+    shown = rows - 1
     first = max(0, min([*places, len(found)][0] - shown // 2, len(found) - shown))
     window = [_frame(lines, frame, active) for lines, frame in found[first : first + shown]]
-    completed = sum(frame.status == "completed" for _, frame in found)
-    rest = f"{len(found) - shown:,} more; {completed:,} of {len(found):,} completed"
-    return [*window, Text(f"… {rest}", "dim")][:rows]
+    return [*window, Text(f"… {len(found) - shown:,} more; {completed}", "dim")]
 
 
 def _frame(lines: str, frame: Frame, active: str | None) -> Text:
@@ -115,7 +134,7 @@ def _scores(summary: SessionSummary) -> list[Text]:
         bar = Text.assemble(("█" * filled, style or "cyan"), ("░" * (_BAR - filled), "dim"))
         figures = (f" {score}/{threshold}", style)
         parts.append(Text.assemble(f"{side} ", bar, figures, (f" {name}".rstrip(), "dim")))
-    return [Text("  ").join(parts)] if summary.scores else []
+    return parts if summary.scores else []
 
 
 def _checks(summary: SessionSummary, rows: int) -> list[Text]:
@@ -125,8 +144,8 @@ def _checks(summary: SessionSummary, rows: int) -> list[Text]:
 
 def _check(check: CheckState) -> Text:
     return Text.assemble(
+        f"{one_line(check.command, 40)}  ",
         (wording.CHECKS[check.status], COLOURS.get(check.status, "dim")),
-        f": {one_line(check.command)}",
         ("  " + one_line(check.output.rpartition("\n")[2]), "dim"),
     )
 
@@ -134,7 +153,7 @@ def _check(check: CheckState) -> Text:
 def _limits(summary: SessionSummary) -> list[Text]:
     parts = [_gauge(name, gauge) for name, gauge in summary.limits.items()]
     used = any(gauge.used for gauge in summary.limits.values())
-    return [Text(" · ").join(parts)] if used or summary.state in BUSY else []
+    return parts if used or summary.state in BUSY else []
 
 
 def _gauge(name: str, gauge: Gauge) -> Text:
@@ -150,15 +169,17 @@ def _decision(decision: Decision, summary: SessionSummary) -> Text:
         (wording.clock(decision.at, "%H:%M "), "dim"),
         wording.headline(decision),
         # The outcome's own words already stand under the heading.
-        (f": {decision.reason if gist == summary.summary else one_line(gist)}", "dim"),
+        (f" ({decision.reason})" if gist == summary.summary else f": {one_line(gist)}", "dim"),
     )
 
 
-def _caveats(summary: SessionSummary) -> list[Text]:
+def _caveats(card: Card) -> list[Text]:
+    summary = card.summary
+    unverified = sum(frame.unverified for _, frame in card.frames)
+    dropped, tests = len(summary.dropped), len(summary.changed_tests)
     counts = [
-        (summary.unverified, f"{len(summary.unverified)} unverified"),
-        (summary.dropped, f"{len(summary.dropped)} dropped"),
-        (summary.changed_tests, f"{plural(len(summary.changed_tests), 'test file')} changed"),
+        (unverified, f"{unverified:,} unverified"),
+        (dropped, f"{dropped} dropped"),
+        (tests, f"{plural(tests, 'test file')} changed"),
     ]
-    said = " · ".join(words for items, words in counts if items)
-    return [Text(said, "yellow")] if said and summary.outcome else []
+    return [Text(words, "yellow") for count, words in counts if count and summary.outcome]

@@ -14,6 +14,7 @@ from queue import Empty, SimpleQueue
 from typing import NamedTuple
 
 from rich.console import Console
+from rich.control import Control
 
 from stackd import client
 from stackd.errors import UserError
@@ -27,6 +28,7 @@ _KEY = re.compile(rb"\x1b[\[O][AB]|[jkqQ]")
 _MEANINGS = {b"A": "up", b"k": "up", b"B": "down", b"j": "down", b"q": "quit", b"Q": "quit"}
 _SIGNALS = {
     signal.SIGINT: "quit",
+    signal.SIGQUIT: "quit",
     signal.SIGTERM: "quit",
     signal.SIGTSTP: "suspend",
     signal.SIGWINCH: "resized",
@@ -74,7 +76,9 @@ class _Live:
                 width, height = self._console.size
                 cards = self._board.cards
                 trouble = self._unreadable or (_DOWN if cards and not self._connected else "")
-                display.update(screen.draw(cards, trouble, width, height, self._first))
+                with self._console:  # In one write, so that nothing flickers.
+                    self._console.control(Control.home())
+                    display.update(screen.draw(cards, trouble, width, height, self._first))
                 batch = _batch(self._inbox)
                 for leaving in ("quit", "suspend"):
                     if News(leaving) in batch:

@@ -39,7 +39,7 @@ def _fit(cards: list[Card], width: int, height: int) -> list[Text]:
         room, later = height - len(lines), len(cards) - place - 1
         if room <= 1 and later and lines:
             return [*lines, Text(f"↓ {plural(later + 1, 'more session')}", "dim")]
-        kept = min(3 * later, height // 3)
+        kept = min(3 * later, max(1, height // 3))
         drawn = card.draw(each, width, max(1, room - kept))
         lines += drawn
         if later and len(drawn) > 1 and room - len(drawn) > min(later, 2):

@@ -1,0 +1,120 @@
+import json
+import re
+
+import pytest
+
+from tests.support.scenes import nasty
+
+
+@pytest.mark.parametrize("command", ["tree", "why", "watch"])
+def test_with_nothing_recorded_it_says_what_to_do_and_makes_no_file(stackd, home, command):
+    assert "stackd run" in stackd(command)
+    assert list(home.parent.iterdir()) == [home]
+
+
+def test_with_nothing_recorded_json_is_still_json(stackd):
+    assert json.loads(stackd("tree", "--json")) == []
+    assert json.loads(stackd("why", "--all", "--json")) == []
+    assert json.loads(stackd("why", "--json")) is None
+
+
+def test_tree_json_has_every_frame_with_its_parent_and_proof(stackd, scene):
+    work = scene()
+    work.plan("Parse", check="make test")
+    work.plan("Print", "Ship")
+    work.do("Parse", results="It parses.")
+    work.start("Print")
+
+    root, parse, printing, ship = json.loads(stackd("tree", "--json"))
+    assert (root["id"], root["parent"], root["kind"]) == ("s1", None, "root")
+    proof = {"status": "completed", "verified": True, "check": "make test", "results": "It parses."}
+    assert parse.items() >= (proof | {"parent": "s1", "title": "Parse"}).items()
+    assert (printing["active"], ship["active"], ship["status"]) == (True, False, "planned")
+
+
+def test_tree_keeps_to_the_latest_session_and_those_with_work_left(stackd, scene):
+    scene("left", "Left half done").plan("Parse")
+    scene("chat", "An old chat").stop("Hello.")
+    scene("now", "The latest").stop("Hello.")
+
+    drawn = stackd("tree")
+    assert "└─ ○ Parse" in drawn
+    assert "The latest (now): Done" in drawn
+    assert "An old chat" not in drawn
+    assert "--all adds 1 earlier session" in drawn
+    assert "An old chat" in stackd("tree", "--all")
+    assert "criteria: Parse works" in stackd("tree", "--all")
+    assert len(json.loads(stackd("tree", "--json"))) == 4
+    assert "The latest" not in stackd("tree", "--session", "left")
+
+
+def test_a_sessions_tree_includes_what_it_took_over(stackd, scene):
+    scene("first").plan("Parse", "Print")
+    parse = json.loads(stackd("tree", "--json"))[1]
+    scene("second", "Go further").start(parse["id"])
+    frames = json.loads(stackd("tree", "--json", "--session", "second"))
+    assert {frame["title"] for frame in frames} == {"Go further", "Parse"}
+
+
+def test_why_gives_the_rule_the_evidence_and_the_scores(stackd, scene):
+    work = scene()
+    work.plan("Parse")
+    work.fail()
+    work.stop()
+
+    last = stackd("why")
+    assert "Continued the agent" in last
+    assert re.search(r"Rule +open_frames", last)
+    assert re.search(r"Applied +yes", last)
+    assert 'Open frame: "Parse"' in last
+    assert "push 70 (failure_boundary) reaches the threshold of 70" in last
+    assert "is under the threshold of 80" in last
+    assert "Pushed a frame" not in last
+    assert "Pushed a frame" in stackd("why", "--all")
+
+
+def test_why_tells_what_auto_would_have_done_from_what_was_done(stackd, scene):
+    work = scene(level="suggest")
+    work.plan("Parse")
+    work.fail()
+    work.stop()
+    said = stackd("why", "--all")
+    assert "Advised a push" in said
+    assert "Would continue the agent" in said
+    assert "what auto would have done" in said
+
+
+def test_why_is_about_the_latest_session_that_is_no_subagent(stackd, scene):
+    scene("old").stop("Hello.")
+    work = scene("new")
+    work.plan("Parse")
+    work.stop()
+    work.stop("Which database should I use?")
+    scene("helper", parent="new").edit()
+
+    decisions = json.loads(stackd("why", "--all", "--json"))
+    assert [(d["session"], d["action"]) for d in decisions] == [("new", "continue"), ("new", "ask")]
+    assert json.loads(stackd("why", "--json")) == decisions[-1]
+    assert json.loads(stackd("why", "--json", "--session", "old"))["outcome"] == "done"
+
+
+@pytest.mark.parametrize("command", ["tree", "why", "pause", "resume", "report --output=x.html"])
+def test_an_unknown_session_is_an_error_that_names_known_ones(stackd, scene, command):
+    scene("ses_known")
+    said = stackd(*command.split(), "--session", "ses_typo", status=1)
+    assert "ses_typo" in said
+    assert "ses_known" in said
+
+
+@pytest.mark.parametrize("command", ["tree --all", "tree --json", "why --all", "watch"])
+def test_escapes_and_markup_stay_text(stackd, send, command):
+    nasty(send)
+    said = stackd(*command.split())
+    assert "<script>" in said
+    assert not re.search("[\x00-\x09\x0b-\x1f\x7f-\x9f]", said)
+
+
+def test_a_time_beyond_the_calendar_does_no_harm(stackd, scene):
+    scene(at=2**53 - 10_000).stop("Hello.")
+    for command in ("why", "watch", "report --output -"):
+        assert "Done" in stackd(*command.split())
