@@ -10,14 +10,17 @@ def each(text):
 STOP = each("""
     stop | STOP!!! | Stop. | please stop | stop now | hold off | hold on | wait | pause
     that's enough for today | That’s enough. | let's pause here | Let's stop here, thanks
-    ok, we're done for today | let's call it a day | enough for now | Great work. That's all for now.
+    ok, we're done for today | let's call it a day
+    enough for now | Great work. That's all for now.
     don't continue | no, stop | can you stop? | stop, I need to think | stop what you're doing
     We'll pick this up tomorrow | hold off until I've looked at it | leave it there for now
     Stop working on this | I'm going to bed, let's continue tomorrow | hold off on that for now
     Stop. I'll take it from here. | good night | Let's take a break | you can stop now
     Pause for a sec | that will do | Stop, don't touch anything else | I'd like you to stop
-    That's enough for today, I'll look at the rest in the morning | stop for now, we'll do more later
-    今天就到这里吧 | 先暂停一下 | 停 | 不要继续了 | 今日はここまで | ちょっと待って | ストップ | 一旦止めてください
+    That's enough for today, I'll look at the rest in the morning
+    stop for now, we'll do more later
+    今天就到这里吧 | 先暂停一下 | 停 | 不要继续了
+    今日はここまで | ちょっと待って | ストップ | 一旦止めてください
     오늘은 여기까지 하자 | 그만 | 잠시 멈춰 주세요 | basta por hoy | para | paremos aquí
     chega por hoje | pode parar | das reicht für heute | Stopp | hör bitte auf
     ça suffit pour aujourd'hui | arrête | on s'arrête là | на сегодня хватит | стоп | остановись
@@ -31,7 +34,8 @@ NOT_STOP = each("""
     the video doesn't stop | Enough tests fail that we should revert | yes | continue | thanks
     hold off on the docs and fix the tests first | Fix the bug, then stop | never stop
     Is that all? | list what is done for today | Support two commands:\\nstart\\nstop | Are we done?
-    停止服务器并修复端口 | 不要停 | サーバーを止めてポートを直して | 서버를 중지하고 포트를 고쳐줘 | 멈추지 마
+    停止服务器并修复端口 | 不要停
+    サーバーを止めてポートを直して | 서버를 중지하고 포트를 고쳐줘 | 멈추지 마
     para el servidor y arregla el puerto | no pares | pare o servidor | Stopp den Server
     arrête le serveur | останови сервер | не останавливайся
 """)
@@ -41,7 +45,8 @@ GO_ON = each("""
     please continue where you left off | Looks good, continue with step 3 | don't stop | next
     resume | do the rest | thanks, keep going | continue until all tasks are done | go for it 👍
     keep working on the remaining items | finish what you started | sorry, go on | can you continue?
-    继续 | 好的，继续吧 | 把剩下的任务做完 | 続けて | はい、お願いします | 残りも続けてください | 계속해 줘 | 네
+    继续 | 好的，继续吧 | 把剩下的任务做完 | 続けて
+    はい、お願いします | 残りも続けてください | 계속해 줘 | 네
     나머지도 계속 진행해 주세요 | sí | continúa con el resto | sim, pode continuar | ja, mach weiter
     weiter mit den restlichen Aufgaben | oui, continue | vas-y | да | продолжай | давай дальше
 """)
@@ -50,7 +55,8 @@ NOT_GO_ON = each("""
     yes, but first explain the cache | add a Continue button to the form | go to the settings page
     finish the login page redesign | Is it ok? | why did you continue? | ok thanks | no, don't do it
     continue tomorrow | next, write the billing docs | what's next? | is the task complete?
-    继续教育页面怎么改 | 不要继续 | 続けないで | 계속하지 마 | no sigas | mach eine neue Seite | не продолжай
+    继续教育页面怎么改 | 不要继续 | 続けないで
+    계속하지 마 | no sigas | mach eine neue Seite | не продолжай
 """)
 CONSULT = each("""
     ask me before each step | check with me between steps | one step at a time and wait for my ok

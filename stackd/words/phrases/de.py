@@ -98,4 +98,5 @@ USER = {
     "reply": r"^(?:ja|nein|aber|warum|weiter)",
     "routine": r"committe~|pushe~",
     "trouble": r"immer noch|wieder|fehler|funktioniert nicht",
+    "apart": r"^(?:anderes thema|neue aufgabe)",
 }

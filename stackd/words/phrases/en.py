@@ -310,6 +310,11 @@ USER = {
         ^(?:what|why|how|which|where|when|who|is|are|was|did|does|has|have|should)(?=.{0,300}\?)
     """,
     "ack": r"^(?:ok|okay|k|yes|yep)\W{1,3}(?:thanks|thank you)(?=\W{0,3}$)",
+    "apart": r"""
+        {lead}(?:unrelated|separately)(?=[,:]| (?:question|task|topic|thing|to|but))
+        {lead}(?:new|different|separate) (?:task|topic|subject)(?=[,:.])
+        {lead}switching (?:gears|topics?)
+    """,
 }
 
 # Parts of the phrases above, named there in braces.
@@ -359,4 +364,5 @@ PARTS = {
     "ask_me": r"""
         (?:ask|check with|check in with|confirm with|consult) me|(?:^|(?<=always |please ))ask
     """,
+    "lead": r"^(?:\w{1,8}[,.]? ){0,2}",
 }

@@ -103,4 +103,5 @@ USER = {
     "reply": r"^(?:sí|pero|por qué|vale|sigue)",
     "routine": r"pruebas|rama",
     "trouble": r"todavía|sigue fallando|falla|no funciona",
+    "apart": r"^(?:otro tema|cambiando de tema|nueva tarea)",
 }

@@ -101,4 +101,5 @@ USER = {
     "reply": r"^(?:oui|non|mais|pourquoi)",
     "routine": r"pousse|branche",
     "trouble": r"toujours|encore|erreur|échou~|ne marche pas",
+    "apart": r"^(?:autre sujet|nouvelle tâche|rien à voir)",
 }

@@ -97,4 +97,5 @@ USER = {
     "reply": r"^(?:sim|não|mas|pode)",
     "routine": r"testes",
     "trouble": r"ainda|erro|falh~|não funciona",
+    "apart": r"^(?:outro assunto|mudando de assunto|nova tarefa)",
 }
