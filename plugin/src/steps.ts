@@ -33,8 +33,9 @@ export class Steps {
     const read_only = step.tool === "bash" && isReadOnly(step.input)
     let files: string | undefined
     if (paths.length > 0) files = await this.files.edited(paths)
-    else if (step.tool === "bash" && !read_only && this.repeats(input)) {
-      files = await this.files.scan()
+    else if (step.tool === "bash" && !read_only) {
+      this.files.disturbed()
+      if (this.repeats(input)) files = await this.files.scan()
     }
     const output = clip(step.output, TEXT_LIMIT)
     return { ...step, type: "step.finished", input, output, paths, read_only, files }

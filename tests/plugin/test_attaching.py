@@ -62,10 +62,6 @@ def test_loaded_twice_it_acts_once(host):
     assert actions(host.decisions()) == ["continue", "done"]
     assert result.stderr.count("=== STACK PLUGIN INITIALIZED ===") == 1
     assert json.dumps(script.requests[-1].body).count(SYSTEM_TEXT) == 1
-    stored = json.loads(host.execute("opencode", "export", host.decisions()[0]["session"]).stdout)
-    parts = [part for message in stored["messages"] for part in message["parts"]]
-    assert [p["state"]["status"] for p in parts if p.get("tool") == "stackd"] == ["completed"]
-    assert all(message["parts"] for message in stored["messages"])
 
 
 def signalling(host, number):

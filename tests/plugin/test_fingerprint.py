@@ -84,12 +84,16 @@ def test_what_a_check_leaves_is_set_aside_and_later_edits_count(any_ts):
 
 
 def test_an_edit_made_while_a_check_runs_is_not_the_checks(ts):
-    start, after = ts("""
-        const start = await files.scan()
-        await files.aside(() => (sh("echo 1 > a.txt"), files.edited(["a.txt"])))
-        return [start, await files.scan()]
+    values = ts("""
+        const during = async (tool, input, paths) => {
+          const step = { tool, name: tool, input, output: "", paths }
+          await files.aside(() => (sh(input), new Steps(files).event(step)))
+          return files.scan()
+        }
+        return [await files.scan(), await during("edit", "echo 1 > a.txt", ["a.txt"]),
+          await during("bash", "echo 2 > a.txt")]
     """)
-    assert start != after
+    assert len(set(values)) == 3
 
 
 def test_a_pipe_and_a_link_loop_do_not_hang_and_changed_is_bounded(any_ts):

@@ -29,6 +29,7 @@ export class Fingerprint {
   private base: Commit | undefined
   private head: Commit | undefined
   private edits = 0
+  private commands = 0
   /** When each path was last written by an edit tool. These count even where git ignores them. */
   private readonly written = new Map<string, number>()
   private readonly leftovers = new Map<string, { left: string; countsAs: string }>()
@@ -60,11 +61,17 @@ export class Fingerprint {
     })
   }
 
+  /** A shell command of an agent's has ended, and may have written anywhere. */
+  disturbed(): void {
+    this.commands++
+  }
+
   /** Runs a check on files just scanned. What it leaves counts as what each path held before. */
   async aside<T>(check: () => Promise<T>): Promise<T> {
-    const { actual: before, snapshot: counted, edits } = this
+    const { actual: before, snapshot: counted, edits, commands } = this
     const result = await check()
-    if (!counted) return result
+    // If another session was at work meanwhile, there is no telling whose a change is.
+    if (!counted || commands !== this.commands) return result
     await this.inTurn(async () => {
       const actual = await this.look()
       for (const path of this.differing(before, actual)) {

@@ -4,7 +4,7 @@ import type { Session } from "../session.ts"
 import type { Supervisor } from "../supervisor.ts"
 import type { AssistantMessage, Client, Entry, UserMessage } from "./api.ts"
 import { stepOf } from "./steps.ts"
-import { toolCalls, usageOf } from "./transcript.ts"
+import { isAside, toolCalls, usageOf } from "./transcript.ts"
 
 // A background subagent's result reaches its caller a moment after the subagent has ended.
 const DELIVERY_MS = 3000
@@ -59,10 +59,11 @@ export class Chat {
     return [...this.jobs.values()].filter((ended) => Date.now() < ended + DELIVERY_MS).length
   }
 
-  /** The host's newest stored message. */
+  /** The newest message of the conversation. */
   async last(): Promise<Entry | undefined> {
     const request = { path: { id: this.id }, query: { limit: 1 }, throwOnError: true } as const
-    return (await this.app.client.session.messages(request)).data.at(-1) as Entry | undefined
+    const last = (await this.app.client.session.messages(request)).data.at(-1) as Entry | undefined
+    return last && isAside(last) && this.reply ? this.message(this.reply.id) : last
   }
 
   async message(messageID: string): Promise<Entry | undefined> {

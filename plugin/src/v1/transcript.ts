@@ -12,6 +12,11 @@ export function textOf(parts: Part[]): string {
   return spoken.map((part) => part.text).join("\n")
 }
 
+/** A message that is only shown to the person, as plugins post them. */
+export function isAside({ parts }: Entry): boolean {
+  return parts.length > 0 && parts.every((part) => part.type === "text" && part.ignored)
+}
+
 export function toolCalls(entry: Entry): ToolPart[] {
   return entry.parts.filter((p): p is ToolPart => p.type === "tool" && p.tool !== LATCH)
 }

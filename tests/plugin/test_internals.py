@@ -1,0 +1,64 @@
+"""What the plugin takes from OpenCode 1 beyond its published interface."""
+
+import json
+import os
+import pty
+import termios
+import threading
+import time
+from contextlib import suppress
+
+from stackd.host.scripted import say, subagent
+from tests.support.host import alive, wait_for
+from tests.support.work import actions, finish_todos, todos
+
+
+def test_the_latch_holds_an_empty_reply_and_background_work_and_leaves_no_litter(make_host):
+    host = make_host(env={"OPENCODE_EXPERIMENTAL_BACKGROUND_SUBAGENTS": "true"})
+    waited_for = threading.Event()
+    host.model.script([say("The report.", until=waited_for)], when="Look into it")
+    delegate = subagent("Look into it", background=True)
+    steps = [todos("pending"), say(""), delegate, "It has started.", *finish_todos()]
+    script = host.model.script(steps, when="Make the file")
+    run = host.spawn(*host.run_command("Make the file"))
+    assert any("Waiting for" in line for line in run.stderr)
+    waited_for.set()
+    assert "It is finished." in run.communicate(timeout=60)[0]
+
+    decisions = host.decisions()
+    assert actions(decisions) == ["continue", "wait", "done"]
+    assert script.requests[-1].text.count("The report.") == 1
+    for before, after in zip(script.requests, script.requests[1:], strict=False):
+        assert after.entries[: len(before.entries)] == before.entries
+    stored = json.loads(host.execute("opencode", "export", decisions[0]["session"]).stdout)
+    parts = [part for message in stored["messages"] for part in message["parts"]]
+    assert [p["state"]["status"] for p in parts if p.get("tool") == "stackd"] == ["completed"] * 2
+    assert all(message["parts"] for message in stored["messages"])
+
+
+def drain(terminal):
+    with suppress(OSError):
+        while os.read(terminal, 65536):
+            pass
+
+
+def test_esc_in_the_tui_ends_a_check(make_host):
+    check = "echo $$ > pid.new; mv pid.new pid; exec sleep 600"
+    host = make_host(env={"STACK_CHECK": check, "TERM": "xterm-256color"})
+    script = host.model.script(["All done."])
+    keyboard, screen = pty.openpty()
+    termios.tcsetwinsize(screen, (40, 120))
+    host.spawn("opencode", "--prompt", "Do it", stdin=screen, stdout=screen, stderr=screen)
+    os.close(screen)
+    threading.Thread(target=drain, args=[keyboard], daemon=True).start()
+    wait_for((host.project / "pid").exists, "the check", seconds=120)
+    pid = int((host.project / "pid").read_text())
+
+    def ended_by_esc():
+        os.write(keyboard, b"\x1b")
+        time.sleep(0.3)  # A lone Esc, not the start of a sequence.
+        return not alive(pid)
+
+    wait_for(ended_by_esc)
+    assert wait_for(host.decisions)[-1]["outcome"] == "stopped"
+    assert len(script.requests) == 1
