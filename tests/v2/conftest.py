@@ -3,7 +3,10 @@ import pytest
 from tests.support.host import Host
 from tests.support.server_v2 import Server
 
-PERMISSION = {"edit": "allow", "bash": {"*": "allow", "rm *": "deny", "touch asked*": "ask"}}
+PERMISSION = {
+    "bash": {"*": "allow", "rm *": "deny", "touch asked*": "ask"},
+    "external_directory": "deny",
+}
 POLICY = """
 [waiting]
 rate_limit_resumes = 1

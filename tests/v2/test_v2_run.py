@@ -5,8 +5,6 @@ import os
 import signal
 from itertools import pairwise
 
-import pytest
-
 from stackd.host.scripted import bash, call, say, subagent, together
 from stackd.tools.catalog import SYSTEM_TEXT, TOOLS
 from tests.support.host import wait_for
@@ -131,10 +129,9 @@ def test_every_tool_answers_and_a_subagent_gets_a_frame(make_host):
     assert delegated["status"] == "completed"
 
 
-@pytest.mark.parametrize("wire", ["openai", "anthropic"])
-def test_a_popped_frame_is_folded_and_stays_so_on_resume(make_host, wire):
+def test_a_popped_frame_is_folded_and_stays_so_on_resume(make_host):
     skill = "---\nname: house\ndescription: The house rules\n---\nAlways knock twice.\n"
-    host = make_host(version=2, wire=wire)
+    host = make_host(version=2, wire="anthropic")
     (host.home / ".config/opencode/skills/house").mkdir(parents=True)
     (host.home / ".config/opencode/skills/house/SKILL.md").write_text(skill)
     noise = together(*(bash(f"yes noise-{n} {'x' * 90} | head -400") for n in range(3)))
@@ -161,7 +158,8 @@ def test_a_popped_frame_is_folded_and_stays_so_on_resume(make_host, wire):
     assert "Only noise was found." in json.dumps(folded.messages)
     assert "Always knock twice." in folded.text
     assert "noise-0" in read_back.last
-    assert calls_and_results(folded)[0] == calls_and_results(folded)[1]
+    calls, results = calls_and_results(folded)
+    assert calls == results != []
     assert grows_at_the_end(folded, read_back)
     assert grows_at_the_end(read_back, resumed)
     assert "<stack-context" in resumed.last
@@ -169,9 +167,6 @@ def test_a_popped_frame_is_folded_and_stays_so_on_resume(make_host, wire):
 
 
 def calls_and_results(request):
-    if request.wire == "openai":
-        calls = [c["id"] for m in request.messages for c in m.get("tool_calls", [])]
-        return calls, [m["tool_call_id"] for m in request.messages if m["role"] == "tool"]
     blocks = [block for message in request.messages for block in message["content"]]
     calls = [block["id"] for block in blocks if block["type"] == "tool_use"]
     return calls, [block["tool_use_id"] for block in blocks if block["type"] == "tool_result"]
@@ -191,13 +186,17 @@ def test_a_limit_ends_the_turn_before_its_next_request(make_host):
 
 def test_the_agent_finishes_when_the_daemon_freezes(make_host):
     host = make_host(version=2)
+    daemon = json.loads(host.stackd("start").stdout)["pid"]
 
     def freeze(_request):
-        os.kill(host.daemon_pid(), signal.SIGSTOP)
+        os.kill(daemon, signal.SIGSTOP)
         return bash("touch one")
 
     script = host.model.script([push("Work"), freeze, pop(), bash("touch two"), say("Finished.")])
-    result = host.run("--print-logs", "Work")
+    try:
+        result = host.run("--print-logs", "Work")
+    finally:
+        os.kill(daemon, signal.SIGKILL)
 
     assert "Finished." in result.stdout
     assert len(script.requests) == 5

@@ -1,6 +1,8 @@
 """What a person does to a live OpenCode 2, through the API that its TUI uses."""
 
 import json
+import os
+import signal
 import urllib.error
 
 import pytest
@@ -95,6 +97,7 @@ def test_an_agents_command_obeys_deny_and_ask(session):
             together(
                 push("Denied", check="echo hi && rm README.md"),
                 call("stack_wait", command="rm README.md"),
+                call("stack_wait", command="touch ../outside"),
             ),
             push("Allowed", check="touch asked-once"),
             pop(),
@@ -109,7 +112,9 @@ def test_an_agents_command_obeys_deny_and_ask(session):
         session.request("POST", f"/permission/{asked['id']}/reply", {"decision": decision})
 
     assert session.outcome()["reason"] == "refused"
-    assert all("Permission denied" in result for result in script.requests[1].results)
+    denied = [text.rpartition("Permission denied: ")[2] for text in script.requests[1].results]
+    assert denied == ["shell", "shell", "external_directory"]
+    assert not (session.project.parent / "outside").exists()
     files = {file.name for file in session.project.iterdir()}
     assert files - {".git", ".opencode"} == {"README.md", "asked-once"}
     assert len(script.requests) == 4
@@ -200,3 +205,33 @@ def test_a_rate_limit_is_waited_out(session):
     session.send(session.id)
     assert session.outcome()["outcome"] == "done"
     assert reasons(session) == ["rate_limit", "rate_limit_over", "done"]
+
+
+def test_failures_and_a_full_window_reach_the_heuristics(session):
+    failing = [bash(f"echo try {n}; exit 2") for n in range(3)]
+    full = bash("true").but(input_tokens=2000, cached_tokens=170_000)
+    script = script_for(
+        session, [*failing, full, f"{SUMMARY} {session.id}", "Postgres or SQLite for this?"]
+    )
+    session.prompt(session.id)
+
+    assert reasons(session)[0] == "failure_boundary"
+    assert "context_overflow" in reasons(session)
+    role, note = script.requests[3].entries[-1]
+    assert (role, note[:8]) == ("user", "[stackd]")
+    assert not any("stackd" in result for result in script.requests[3].results)
+
+
+def test_a_killed_daemon_is_started_again(session):
+    def kill(_request):
+        os.kill(session.server.host.daemon_pid(), signal.SIGKILL)
+        return bash("touch one")
+
+    def once_it_is_back(_request):
+        wait_for(session.server.host.daemon_pid, "a new daemon")
+        return "The first part is in."
+
+    script = script_for(session, [push(), kill, once_it_is_back, pop(), "Finished."])
+    session.send(session.id)
+    assert session.outcome()["outcome"] == "done"
+    assert script.requests[3].last.startswith("[stackd]")

@@ -1,5 +1,6 @@
 // What the person writes: messages, and `/stack`.
 
+import { unquote } from "../util.ts"
 import type { Adapter } from "./adapter.ts"
 import type { Invocation } from "./api.ts"
 import { Permission } from "./permission.ts"
@@ -7,12 +8,9 @@ import { sendContinuation } from "./stops.ts"
 
 const SUBAGENT_PREFACE = "You are a subagent spawned by another session.\n"
 
-/** The words as they were written: `opencode run` puts quotes around an argument with spaces. */
+/** The words as the user, or a subagent's caller, wrote them. */
 function unwrap(text: string): string {
-  if (text.startsWith(SUBAGENT_PREFACE)) return text.slice(SUBAGENT_PREFACE.length)
-  const inner = text.slice(1, -1)
-  const quoted = text === `"${inner}"` && !inner.replaceAll('\\"', "").includes('"')
-  return quoted ? inner.replaceAll('\\"', '"') : text
+  return text.startsWith(SUBAGENT_PREFACE) ? text.slice(SUBAGENT_PREFACE.length) : unquote(text)
 }
 
 export async function hookUser(adapter: Adapter): Promise<void> {
