@@ -116,6 +116,8 @@ def end_automatic(scene: Scene, status: Status, why: str) -> None:
     if frame.kind == "automatic":
         book(scene)
         change(scene, frame, status=status, reason=why)
+        # Or the same failures would push again in the next frame.
+        scene.session.trail.failures = 0
         active(scene)
 
 

@@ -27,6 +27,7 @@ def test_a_pop_ends_the_agents_own_frame_and_the_automatic_one():
     pushed = agent.project.tree[agent.state.active]
     agent.pop("failed")
     assert (agent.frame("Build").status, pushed.status) == ("failed", "failed")
+    assert [decision.action for decision in agent.decisions] == ["push"]
 
 
 def test_suggest_advises_in_a_note_and_counts_what_is_followed():
