@@ -6,7 +6,7 @@ from stackd.events.inbound import Todo, TurnUndone
 from stackd.frames.frame import Frame
 from stackd.session import layout, moves
 from stackd.session.scene import Scene
-from stackd.session.state import Goal
+from stackd.session.state import Focus, Goal
 
 
 class Point(BaseModel):
@@ -14,6 +14,8 @@ class Point(BaseModel):
     active: str | None
     todos: list[Todo]
     goal: Goal
+    calls: dict[str, str | None] = {}
+    """Where each frame that was under way began, so that it can still be folded."""
 
 
 class Undone(BaseModel):
@@ -52,7 +54,13 @@ def on_undo(scene: Scene, event: TurnUndone) -> None:
 
 def _point(scene: Scene) -> Point:
     session = scene.session
-    return Point(tick=scene.tick, active=session.active, todos=session.todos, goal=session.goal)
+    return Point(
+        tick=scene.tick,
+        active=session.active,
+        todos=session.todos,
+        goal=session.goal,
+        calls={frame_id: focus.call for frame_id, focus in session.focus.items()},
+    )
 
 
 def _rewind(scene: Scene, frame: Frame, tick: int) -> None:
@@ -81,6 +89,7 @@ def _redo(scene: Scene) -> None:
 def _restore(scene: Scene, point: Point, placed: layout.Layout) -> None:
     session = scene.session
     session.active, session.todos, session.goal = point.active, point.todos, point.goal
-    session.focus, session.notes, session.folds_due, session.held = {}, [], [], {}
+    session.focus = {frame_id: Focus(call=call) for frame_id, call in point.calls.items()}
+    session.notes, session.folds_due, session.held = [], [], {}
     session.ending, session.running = None, False
     layout.save(scene, placed)

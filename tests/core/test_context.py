@@ -109,6 +109,16 @@ def test_a_refusal_unfolds_for_good_and_an_undo_rewinds():
     assert agent.send("turn.undone", message="u1").view.hidden == []
 
 
+def test_a_frame_whose_pop_was_undone_is_folded_when_it_is_popped_again():
+    agent = Agent().user(message="u1")
+    agent.push("Noisy", call="push")
+    agent.user("go on", message="u2").pop()
+    agent.send("turn.undone", message="u2")
+    agent.user("go on", message="u3").pop(call="pop")
+    messages = [exchange("push"), exchange("noise", 200_000), exchange("pop")]
+    assert agent.send("request.building", last="pop", messages=messages).view.hidden == ["noise"]
+
+
 @st.composite
 def histories(draw):
     """Calls and results in one message or in several, with results that may come late."""
