@@ -13,7 +13,7 @@ from stackd.events.inbound import (
     ToolCalled,
 )
 from stackd.frames.drawing import name
-from stackd.session import layout, moves, subagents, work
+from stackd.session import advice, layout, moves, subagents, work
 from stackd.session.scene import Scene
 from stackd.session.state import remember
 from stackd.text import clip, one_line, plural
@@ -112,6 +112,7 @@ def on_compaction(scene: Scene, event: Compaction) -> None:
         return
     session.count("compactions")
     session.context = 0
+    advice.withdraw(scene, "context_overflow")
     if _has_frame(scene):
         layout.after_compaction(scene)
     if session.running and progress.see_compaction(session) >= scene.policy.limits.stalls:

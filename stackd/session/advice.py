@@ -61,6 +61,11 @@ def tell(scene: Scene, score: Score) -> None:
         layout.tell(scene, f"Automatic advice ({score.evidence}). {ADVICE[score.name]}")
 
 
+def withdraw(scene: Scene, heuristic: Heuristic) -> None:
+    """Take back advice that has not reached the agent, and is no longer true."""
+    scene.session.notes = [n for n in scene.session.notes if not n.endswith(ADVICE[heuristic])]
+
+
 def follow(scene: Scene, *heuristics: Heuristic) -> None:
     expire(scene)
     for suggestion in scene.session.suggestions:

@@ -61,6 +61,15 @@ def test_the_context_comes_back_once_after_a_compaction_and_on_resume():
     assert len(agent.send("request.building", last="m9").view.notes) == 2
 
 
+def test_the_agent_is_not_told_of_a_full_window_once_it_has_been_compacted():
+    agent = Agent().user()
+    agent.send("model.finished", context=199_000, window=200_000)
+    assert agent.last.reason == "context_overflow"
+    agent.send("compaction", phase="finished")
+    (note,) = agent.send("request.building", last="summary").view.notes
+    assert "nearly full" not in note.text
+
+
 def exchange(key, size=100, **fields):
     return {
         "key": key,
