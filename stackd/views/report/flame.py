@@ -88,7 +88,8 @@ def _visible(lane: list[Bar], timeline: Timeline) -> Iterator[Bar]:
 def _bar(bar: Bar, top: int, height: int, timeline: Timeline) -> Html:
     start, end, entry = bar
     title, used = one_line(entry.frame.title), entry.used
-    spend = f"{wording.amount(used.tokens)} tokens · {wording.dollars(used.cost)}"
+    tokens = wording.amount(used.tokens)
+    spend = f"{tokens} tokens · {wording.dollars(used.cost)}"
     time = wording.duration(timeline.worked(start, end))
     tip = f"{title}\n{LOOKS[look(entry.frame)]} · {time} · {plural(used.steps, 'step')} · {spend}"
     box = {"y": top, "height": height, **timeline.extent(start, end)}
@@ -96,7 +97,7 @@ def _bar(bar: Bar, top: int, height: int, timeline: Timeline) -> Html:
     label = None
     if width >= _LABELLED:
         # SVG's own text has no ellipsis.
-        lines = tag("p", "", title), tag("p", "spend", spend)
+        lines = tag("p", "", title), tag("p", "spend", spend if width >= 3 * _LABELLED else tokens)
         label = tag("foreignObject", "" if width >= _ALWAYS_LABELLED else "wide", lines, **box)
     shape = tag("rect", "thin" if width < 0.4 else "", rx=3, **box)
     hover = tag("title", "", tip)

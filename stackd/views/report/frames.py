@@ -21,7 +21,7 @@ def render(story: Story) -> Html:
     if story.timeline.has_silences:
         lead += " Faded stretches are long silences, drawn short."
     if len(story.entries) > _IN_FULL:
-        lead += f" {_IN_FULL} rows open; `stackd tree --all` has the details of the others."
+        lead += " For rows that do not open, see `stackd tree --all`."
     titles = (tag("span", "figure", title) for title in ("Time", "Tokens", "Cost"))
     count = tag("span", "", plural(len(story.entries), "frame"))
     head = tag("div", "row head", count, tag("span", "when", "When"), titles)

@@ -11,8 +11,8 @@ from stackd.views.report.story import Entry, Story
 
 _LISTED = 6
 _SAVING = (
-    "Tokens leave out what was read from the provider’s cache. The saving is an estimate of the "
-    "input that folding kept out of all later requests, cached or not."
+    "Tokens leave out reads from the provider’s cache. "
+    "The saving is estimated over all later requests, cached or not."
 )
 _UNDER_WAY = "The session had no outcome yet when this was written."
 
@@ -67,9 +67,10 @@ def caveats(story: Story) -> Html:
     clear = {
         "Dropped": "Nothing was dropped.",
         "Unverified": "No frame was taken on the agent’s word.",
-        "Test files changed": "No test file changed.",
+        # Changed files are reported when a turn ends.
+        "Test files changed": "No test file changed." if summary.outcome else "",
     }
-    lead = [sentence for title, sentence in clear.items() if not lists[title]]
+    lead = [sentence for title, sentence in clear.items() if sentence and not lists[title]]
     if lists["Unverified"]:
         lead.insert(0, "Unverified frames were completed with no check to prove it.")
     return section("Worth a second look", " ".join(lead), tag("div", "caveats", panels))

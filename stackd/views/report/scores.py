@@ -22,7 +22,7 @@ _MEANINGS = {
 
 def render(story: Story) -> Html:
     if not story.samples:
-        why = "No step was scored: the level was manual, the session was paused, or it took none."
+        why = "No scored step is on record. None is scored at the manual level or in a pause."
         return section("Scores", why)
     charts, quiet = [], []
     for side, names, _ in wording.sides(story.summary):
