@@ -16,7 +16,7 @@ import click
 @click.option("--variant", metavar="NAME", help="The model's variant, such as high.")
 @click.option("--agent", metavar="NAME", help="The OpenCode agent.")
 @click.option("--session", metavar="ID", help="Go on with this session.")
-@click.option("--continue", "latest", is_flag=True, help="Go on with the latest session.")
+@click.option("--continue", "latest", is_flag=True, help="Go on with the project's latest session.")
 @click.option(
     "--json", "as_json", is_flag=True, help="Print the outcome as JSON, the work to stderr."
 )
@@ -57,7 +57,9 @@ def run(
     from stackd.host.headless.activity import Task
     from stackd.host.headless.transcript import Transcript
 
-    wanted = Task(task, checks, model, agent, variant, session, latest)
+    wanted = Task(
+        task, checks, model, agent, variant, runner.latest_session() if latest else session
+    )
     result, status = runner.run(wanted, Transcript(to_stderr=as_json))
     if as_json:
         click.echo(json.dumps(dataclasses.asdict(result)))

@@ -36,6 +36,13 @@ def test_a_continuation_keeps_the_agent_model_and_variant(case):
     assert all("You are careful." in r.system[0] for r in script.requests)
 
 
+def test_a_reply_that_was_cut_off_is_continued_once_with_no_work_open(case):
+    session, _ = case.start([say("The first half", cut_off=True), "And that is the second half."])
+    session.outcome()
+
+    assert actions(session.decisions()) == ["continue", "done"]
+
+
 def test_the_plan_agent_is_not_continued_before_or_after_a_compaction(case):
     steps = [todos("pending"), "That is the outline.", todos("pending", "pending"), EARLY_STOP]
     session, script = case.start(steps, agent="plan")
@@ -127,7 +134,7 @@ def test_a_check_that_hangs_is_killed_with_its_children_and_reported(case):
     case.check(f"sleep 100 & echo $! >> {pid}; wait", "timeout_seconds = 1")
     session, _ = case.start([write("made.txt"), *["It is finished."] * 9])
 
-    assert session.outcome()["outcome"] != "done"
+    assert session.outcome()["outcome"] == "error"
     assert "timed out" in json.dumps(session.decisions())
     wait_for(lambda: not any(map(alive, pid.read_text().split())), "the check to die", seconds=20)
 

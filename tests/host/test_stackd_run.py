@@ -4,6 +4,7 @@ import json
 import os
 import signal
 import subprocess
+from threading import Event
 
 import pytest
 
@@ -47,17 +48,19 @@ def test_a_task_is_seen_through_all_its_checks_with_the_chosen_agent_and_model(m
 @BOTH
 def test_a_question_or_permission_ends_as_needs_you_and_the_session_can_go_on(make_host, version):
     host = make_host(version, config={"permission": {"bash": {"rm *": "ask"}}})
-    status, asked, _ = run(host, [QUESTION, "I have no answer."], "Set up the store")
+    inner = host.project / "sü b"
+    inner.mkdir()
+    status, asked, _ = run(host, [QUESTION, "I have no answer."], "Set up the store", cwd=inner)
     assert (status, asked["outcome"]) == (3, "needs_you")
     assert "Which database?" in asked["evidence"][0]
 
-    steps = [bash("rm README.md"), "I could not remove it."]
+    steps = [bash(f"rm {host.project}/README.md"), "I could not remove it."]
     status, refused, _ = run(host, steps, "--session", asked["session"], "SQLite")
     assert (status, refused["session"]) == (3, asked["session"])
-    assert "rm README.md" in refused["evidence"][0]
+    assert "README.md" in refused["evidence"][0]
     assert (host.project / "README.md").exists()
 
-    steps = ["It is finished.", write("db"), "It is finished."]
+    steps = ["It is finished.", write(f"{host.project}/db"), "It is finished."]
     status, done, script = run(host, steps, "--continue", "--check", "test -e db", "Keep it")
     assert (status, done["outcome"], done["session"]) == (0, "done", asked["session"])
     assert len(script.requests) == 3
@@ -111,12 +114,29 @@ def test_an_interrupted_run_leaves_no_process_behind(make_host, version, during,
     wait_for(lambda: not any(map(alive, sleeper_and_host)), "the processes to end", seconds=20)
 
 
+@pytest.mark.parametrize("victim", ["stackd run", "OpenCode"])
+def test_killing_one_of_the_two_ends_the_other(host, victim):
+    pid = host.root / "tmp" / "pid"
+    script = host.model.script([bash(f"echo $PPID > {pid}"), say("Never sent.", until=Event())])
+    process = host.spawn("stackd", "run", "Mend it", "--check", "true")
+    wait_for(lambda: len(script.requests) == 2)
+    opencode = int(pid.read_text())
+    os.kill(opencode if victim == "OpenCode" else process.pid, signal.SIGKILL)
+    printed, _ = process.communicate(timeout=60)
+
+    wait_for(lambda: not alive(opencode), "OpenCode to end", seconds=20)
+    if victim == "OpenCode":
+        assert process.returncode == 1
+        assert "not shown to be done" in printed
+
+
 def test_what_stands_in_the_way_is_named_before_any_work_starts(make_host):
     host = make_host(install=False)
     for args, env, status, words in [
         ([" "], {}, 2, "TASK is empty"),
         (["Mend it", "--model", "main"], {}, 2, "PROVIDER/MODEL"),
         (["Mend it", "--continue", "--session", "ses_1"], {}, 2, "not both"),
+        (["Mend it", "--continue"], {}, 1, "no session"),
         (["Mend it", "--check", ""], {}, 1, "empty"),
         (["Mend it"], {"PATH": str(host.stackd_bin)}, 1, "no `opencode` on PATH"),
         (["Mend it"], {}, 1, "stackd install"),

@@ -65,4 +65,5 @@ def test_the_wait_for_background_work_has_a_deadline(case):
     session, _ = case.start([*in_background(case, threading.Event()), *finish_todos()])
     session.outcome()
 
-    assert actions(session.decisions())[0] == "wait"
+    assert actions(session.decisions())[:2] == ["wait", "continue"]
+    assert (case.project / "made.txt").exists()

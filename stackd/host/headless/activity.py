@@ -12,8 +12,6 @@ class Task:
     agent: str | None = None
     variant: str | None = None
     session: str | None = None
-    latest: bool = False
-    """Go on with the project's latest session."""
 
 
 @dataclass(frozen=True)

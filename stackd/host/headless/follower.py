@@ -51,7 +51,8 @@ class Follower:
             self._catch_up()
             if self._ending and self._ending.outcome and (gone or not busy):
                 end = self._ending
-                return Result(self._ending.outcome, end.reason, end.summary, list(end.evidence))
+                evidence = [line for line in end.evidence if line != end.summary]
+                return Result(self._ending.outcome, end.reason, end.summary, evidence)
             if time.monotonic() - self._last_look > 1:
                 self._look_at_orders()
             if busy:

@@ -9,9 +9,11 @@ import time
 from collections.abc import Iterator
 from contextlib import suppress
 from http.client import HTTPConnection, HTTPException, HTTPResponse
+from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
+from stackd import paths
 from stackd.errors import UserError
 from stackd.host.headless.activity import Refused, Remark, Task, from_part, questions
 from stackd.host.headless.process import OpenCode, now
@@ -24,11 +26,12 @@ class OpenCode1(OpenCode):
     _port = 0
 
     def start(self, task: Task) -> None:
+        self._folder: dict[str, str] = {}
         self._shown: set[str] = set()
         self._users_messages: set[str] = set()
         self._serve()
         prompt = self._prompt(task)
-        self.session = self._choose_session(task)
+        self.session = self._choose_session(task.session)
         events = self._open("GET", "/event", None, timeout=None)
         self._follow(_lines(events), self._take)
         self._call("POST", f"/session/{self.session}/prompt_async", prompt)
@@ -72,15 +75,16 @@ class OpenCode1(OpenCode):
             prompt["agent"] = task.agent
         return prompt
 
-    def _choose_session(self, task: Task) -> str:
-        if task.session:
-            return str(self._call("GET", f"/session/{quote(task.session, safe='')}")["id"])
-        if not task.latest:
+    def _choose_session(self, wanted: str | None) -> str:
+        if not wanted:
             return str(self._call("POST", "/session", {})["id"])
-        sessions = self._call("GET", "/session?roots=true&limit=1")
-        if not sessions:
-            raise UserError("This project has no session yet. Leave out --continue.")
-        return str(sessions[0]["id"])
+        folder = Path(self._call("GET", f"/session/{quote(wanted, safe='')}")["directory"])
+        if paths.project_root(folder) != paths.project_root(Path.cwd()):
+            raise UserError(f"That session belongs to {folder}. Run this there.")
+        # A session's events appear only in the folder where it started.
+        if folder != Path.cwd():
+            self._folder = {"X-OpenCode-Directory": quote(str(folder))}
+        return wanted
 
     def _take(self, line: str) -> None:
         event = json.loads(line.removeprefix("data:"))
@@ -132,6 +136,7 @@ class OpenCode1(OpenCode):
             "Authorization": self._authorization,
             "Content-Type": "application/json",
             "Connection": "close",
+            **self._folder,
         }
         connection = HTTPConnection("127.0.0.1", self._port, timeout=timeout)
         try:

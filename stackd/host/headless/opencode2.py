@@ -18,7 +18,7 @@ class OpenCode2(OpenCode):
         model = f"{task.model}#{task.variant}" if task.variant else task.model
         options = {"model": model, "agent": task.agent, "session": task.session}
         # The background service would not see this run's environment.
-        args = ["run", "--standalone", "--format=json", *["--continue"] * task.latest]
+        args = ["run", "--standalone", "--format=json"]
         args += [f"--{name}={value}" for name, value in options.items() if value]
         self.busy = True
         # As an argument, the task would reach the model in quotes.

@@ -17,6 +17,9 @@ from typing import IO
 from stackd.errors import UserError
 from stackd.host.headless.activity import Activity, Task
 
+# Reads a pipe from this process, and ends the group if that closes without a word: we were killed.
+_GUARD = 'read -r _ || { kill -s TERM -- "-$0" && sleep 3 && kill -s KILL -- "-$0"; }'
+
 
 def now() -> int:
     return int(time.time() * 1000)
@@ -57,6 +60,7 @@ class OpenCode(ABC):
         """What ended the latest turn, if something did."""
         self.log: deque[str] = deque(maxlen=12)
         self._process: subprocess.Popen[str] | None = None
+        self._guard: subprocess.Popen[bytes] | None = None
         self._readers: list[threading.Thread] = []
 
     @abstractmethod
@@ -87,6 +91,8 @@ class OpenCode(ABC):
                 os.killpg(self._process.pid, ending)
             with suppress(subprocess.TimeoutExpired):
                 self._process.wait(5)
+        if self._guard:
+            self._guard.communicate(b"closed\n")
 
     def _spawn(self, args: list[str], stdin: IO[bytes] | int) -> subprocess.Popen[str]:
         # In a session of its own, Ctrl-C does not reach it before we have stopped its work.
@@ -98,6 +104,13 @@ class OpenCode(ABC):
             stderr=subprocess.PIPE,
             encoding="utf-8",
             errors="replace",
+            start_new_session=True,
+        )
+        self._guard = subprocess.Popen(
+            ["/bin/sh", "-c", _GUARD, str(self._process.pid)],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
             start_new_session=True,
         )
         return self._process

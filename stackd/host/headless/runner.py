@@ -10,6 +10,7 @@ from pathlib import Path
 from stackd import client, paths
 from stackd.config import layers
 from stackd.errors import UserError
+from stackd.events.inbound import WHOLE_PROJECT
 from stackd.events.outbound import Outcome
 from stackd.host import install
 from stackd.host.headless import process
@@ -19,6 +20,7 @@ from stackd.host.headless.opencode1 import OpenCode1
 from stackd.host.headless.opencode2 import OpenCode2
 from stackd.host.headless.transcript import Transcript
 from stackd.policy.values import check_command
+from stackd.store.history import History
 
 # 2 is a mistake in the command line.
 EXIT_STATUS: dict[Outcome, int] = {
@@ -67,6 +69,15 @@ def run(task: Task, out: Transcript) -> tuple[Result, int]:
     if result.session and result.outcome != "done":
         out.line("", "", f'To go on: stackd run --session {result.session} "MESSAGE"', dim=True)
     return result, status
+
+
+def latest_session() -> str:
+    with History.open() as history:
+        rows = history.sessions(str(paths.project_root(Path.cwd())))
+    for row in rows:
+        if row.parent is None and row.id != WHOLE_PROJECT:
+            return row.id
+    raise UserError("stackd has seen no session in this project. Leave out --continue.")
 
 
 def all_of(commands: list[str]) -> str:
