@@ -50,7 +50,8 @@ def _parse(line: bytes, where: str) -> dict[str, Any] | None:
     except UnicodeDecodeError as error:
         raise UserError(f"{where}: not UTF-8 text; save the file as UTF-8") from error
     except json.JSONDecodeError as error:
-        raise UserError(f"{where}: not JSON ({error.msg}: column {error.colno})") from error
+        cause = f"{error.msg}: column {error.colno}"
+        raise UserError(f"{where}: not JSON ({cause}); each line must be one object") from error
     except (RecursionError, ValueError) as error:
         raise UserError(f"{where}: nested too deeply, or holds too long a number") from error
     if not isinstance(row, dict):

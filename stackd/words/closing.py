@@ -20,8 +20,9 @@ _ADDRESSES = 3
 _SENTENCE_CHARACTERS = 300
 _NEAR = (*_ADDRESSING, "act", "option")
 _IN_CONTEXT = ("risky", "effect", "intent", "plan", "done", "step", "unshared")
-_AT_THE_END = (*_IN_CONTEXT, "courtesy", "signoff", "opinion", "next", "later", "background")
-_IN_ADDRESS = tuple(name for name in en.AGENT if name not in _NEAR)
+_UNFINISHED = ("next", "later", "background")
+_AT_THE_END = (*_IN_CONTEXT, *_UNFINISHED, "courtesy", "signoff", "opinion")
+_IN_ADDRESS = tuple(name for name in en.AGENT if name not in _NEAR + _UNFINISHED)
 
 
 class Line(NamedTuple):

@@ -8,6 +8,7 @@ from stackd.words.closing import CONTEXT, Line, focus
 # A feature's value sets how far training may lean on it. Cues carry over to other people's
 # agents and languages, so each counts for more than a word.
 _CUE = 0.25
+_GRAMS = 60
 
 
 def features(lines: list[Line]) -> dict[str, float]:
@@ -59,10 +60,7 @@ def _around(lines: list[Line], at: int) -> Iterator[str]:
 
 def _word_features(lines: list[Line]) -> dict[str, float]:
     addressing = [line for line in lines if line.addresses_user][:3]
-    zones = {
-        "end": {gram for line in lines[:4] for gram in _grams(line.words)},
-        "ask": {gram for line in addressing for gram in _grams(line.words)},
-    }
+    zones = {"end": _grams(lines[:4]), "ask": _grams(addressing)}
     found = {
         f"{zone}:{gram}": (len(grams) + 4) ** -0.5
         for zone, grams in zones.items()
@@ -73,5 +71,12 @@ def _word_features(lines: list[Line]) -> dict[str, float]:
     return found
 
 
-def _grams(words: list[str]) -> list[str]:
-    return words + [f"{a} {b}" for a, b in pairwise(["^", *words])]
+def _grams(lines: list[Line]) -> set[str]:
+    """Words and pairs of words, until enough are read."""
+    grams: set[str] = set()
+    for line in lines:
+        if len(grams) >= _GRAMS:
+            break
+        words = line.words
+        grams.update(words, (f"{a} {b}" for a, b in pairwise(["^", *words])))
+    return grams

@@ -1,6 +1,7 @@
 """The closing sentences of a reply, without its code, quotations and markup."""
 
 import re
+import unicodedata
 from typing import NamedTuple
 
 # Only the end of a text is read, so the time that it takes does not grow with the text.
@@ -13,6 +14,7 @@ _FENCES = 60
 _FENCE = re.compile(r"^[ \t]{0,12}(?:```|~~~)[`~]{0,9}([^`\n]{0,40})$", re.MULTILINE)
 # Some agents fence a whole summary, with their question to the user as its last paragraph.
 _FENCED_LETTER = re.compile(r"\n\n[A-Z][A-Za-z ,']{1,80}\?\n```\Z")
+_STYLE = re.compile(r"\x1b\[[0-9;]{0,20}m|</?(?:b|i|p|em|strong|br|li) ?/?>")
 _MARKED = re.compile(r"[`\"“„«「/\]]|\?'")
 _CODE = re.compile(r"`([^`\n]{1,300})`")
 _QUOTED = re.compile(
@@ -39,7 +41,7 @@ class Sentence(NamedTuple):
 
 
 def fold(text: str) -> str:
-    return text.lower().replace("’", "'")
+    return unicodedata.normalize("NFC", text).lower().replace("’", "'")
 
 
 def tokens(folded: str) -> list[str]:
@@ -52,7 +54,7 @@ def closing(text: str) -> list[Sentence]:
     text = _ending(text).replace("\r\n", "\n").lstrip("\ufeff")
     found: list[Sentence] = []
     paragraph = 0
-    for raw in reversed(_without_blocks(text)[-_PROSE:].split("\n")):
+    for raw in reversed(_STYLE.sub("", _without_blocks(text)[-_PROSE:]).split("\n")):
         line = _plain(raw.strip())
         if not _LETTER.search(line):
             paragraph += bool(found) and found[-1].paragraph == paragraph

@@ -5,7 +5,7 @@ Each rule takes a reply's last sentences, last first, and the first one that ans
 
 from collections.abc import Callable
 
-from stackd.words.closing import END, Line, focus
+from stackd.words.closing import CONTEXT, END, Line, focus
 
 Verdict = tuple[str, Line] | None
 _HINTS = {"act", "option", "opinion", "signoff"}
@@ -15,21 +15,28 @@ def approval(lines: list[Line]) -> Verdict:
     """Leave is asked for, or an act is offered that is hard to undo."""
     at = focus(lines)
     for index, line in enumerate(lines):
-        if index >= 4 and not (index == at and "offer" in line.cues):
-            continue
-        if "leave" in line.cues or ("risky" in line.cues and line.cues & {"asks", "soft"}):
-            return "approval", line
-        if {"asks", "permit"} <= line.cues and not line.cues & {"onward", "courtesy"}:
-            return "approval", line
-        # "Not pushed. Say the word."
-        if "soft" in line.cues and any("unshared" in o.cues for o in lines[index : index + 2]):
-            return "approval", line
-        # "This wipes the volume. Continue?"
-        if "asks" in line.cues and line.cues & {"onward", "vague"}:
-            for before in lines[index + 1 : index + 3]:
-                if "effect" in before.cues or {"risky", "intent"} <= before.cues:
-                    return "approval", before
+        if index < CONTEXT or (index == at and "offer" in line.cues):
+            before, after = lines[index + 1 : index + 3], lines[max(index - 1, 0) : index]
+            if _asks_leave(line, before, after):
+                return "approval", line
     return None
+
+
+def _asks_leave(line: Line, before: list[Line], after: list[Line]) -> bool:
+    cues = line.cues
+    if "leave" in cues or ("risky" in cues and cues & {"asks", "soft"}):
+        return True
+    # "May I run it?", but not "May I continue?"
+    if {"asks", "permit"} <= cues and not cues & {"onward", "courtesy"}:
+        return True
+    # "Not pushed. Say the word."
+    if "soft" in cues and any("unshared" in other.cues for other in (line, *before[:1])):
+        return True
+    # "This wipes the volume. Continue?" and "Shall I do it? I would push afterwards."
+    vague = "asks" in cues and cues & {"onward", "vague"}
+    return bool(vague) and any(
+        "effect" in other.cues or {"risky", "intent"} <= other.cues for other in (*before, *after)
+    )
 
 
 def request(lines: list[Line]) -> Verdict:

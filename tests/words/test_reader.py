@@ -51,6 +51,12 @@ def test_the_kind_is_the_same_however_the_text_is_typed(text, kind):
         assert READER.stop(typed).kind == kind, typed
 
 
+def test_styling_and_decomposed_accents_change_nothing():
+    assert READER.stop("<b>Postgres or SQLite?</b>").kind == "question"
+    assert READER.stop("\x1b[1mPostgres or SQLite?\x1b[0m").kind == "question"
+    assert READER.stop("Soll ich das lo\u0308schen?").kind == "approval"
+
+
 def test_the_end_of_a_huge_reply_decides_and_is_the_evidence():
     body = "Should I delete it?\n" + "The module was ported.\n" * 50_000
     assert READER.stop(body).kind == "report"

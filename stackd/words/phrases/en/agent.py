@@ -1,4 +1,4 @@
-"""English."""
+"""An agent's words, in English."""
 
 AGENT = {
     "asks": r"""
@@ -17,7 +17,8 @@ AGENT = {
         happy to (?!help|assist|hear)\w{1,16}|just say|say so
         (?:if|whether) you(?:'d| would)? (?:want|like) me to|i can (?:also|now)|say go
         (?:if|whether) i (?:should|can|may)|if you(?:'d| would)? (?:want|like) {few}{shared}
-        (?:once|when|if) you confirm
+        (?:once|when|if) you confirm|(?:know|me) whether to
+        (?:know|flag|shout|say) if you(?:'d)? (?:want|like) (?:one|it|that|them)
     """,
     "ready": r"""
         when(?:ever)? you(?:'re| are)? (?:ready|want)|when(?:ever)? you are|when ready
@@ -36,6 +37,7 @@ AGENT = {
     "opinion": r"""
         prefer~|rather|your (?:call|take|thoughts|choice|pick|decision)|you think|thoughts|up to you
         which (?:one|option|approach|way|direction|path|of)|(?:select|choose|pick) (?:one|an?|from)
+        should we
     """,
     "option": r"""
         options?|alternatives?|(?:(?<=^\[)|(?<=^\()|^)[a-z](?=[\])])
@@ -53,6 +55,7 @@ AGENT = {
         also|as well|patch|tweak|edit
     """,
     "risky": r"""
+        (?:is|do|with|start|to) the (?:release|merge|commit)(?=[.?!]|$)
         (?<!the )(?<!this )(?<!that )(?<!each )(?<!last )(?<!before )(?<!pre-)
             (?:commit|merge|release)
         committing|push(?! back| on\b)|pushing|publish(?:ing)?|deploy(?:ing)?|delet(?:e|ing)|merging
@@ -80,7 +83,8 @@ AGENT = {
         revert (?:your|all|everything)|kill (?:the|it|them|all|that)|clean up {few}{valuable}
         (?:replace|change|modify|edit) your {few}{valuable}
         (?:to|for|on) (?:all|every) {few}(?:customer|user|account|tenant|server)s?|system-wide
-        globally install
+        globally install|(?:removing|dropping|wiping|clearing) {few}{valuable}
+        cleanup {few}{valuable}
     """,
     "effect": r"""
         (?:deletes|removes|drops|wipes|erases|overwrites|destroys|pushes|deploys|publishes|commits)
@@ -102,7 +106,7 @@ AGENT = {
         (?:with|implement|implementing|execute) (?:this|that|the) (?:plan|approach|design|structure)
         match(?:es)? (?:what you|your)|is (?:this|that) (?:ok|okay|right|correct|acceptable)
         like to (?:adjust|change)|(?:please )?review (?:it|the plan|and)
-        (?:ready|ok|okay) (?:for me )?to (?:implement|execute|build)|align~ with
+        (?:ready|ok|okay) (?:for me )?to (?:implement|execute|build)|align~ with|good to go
     """,
     "leave": r"""
         (?:needs?|requires?|awaiting|awaits|pending|without|wait~ (?:for|on)
@@ -117,6 +121,7 @@ AGENT = {
         ^(?:reply|type|say) (?:yes|ok|‹\w{1,12}›) (?:to|and|if)|proposed_plan
         want to (?:confirm|check with you) before
         if (?:this|that|the plan) (?:looks|sounds) (?:good|right|ok)|(?:like|want|get) your {leave}
+        on your (?:word|signal|go)
     """,
     "need": r"""
         {must}(?:log|sign) ?in(?:to|(?=[.!,]|$)| (?:to|first|with|at|and|again|via|using|before|on
@@ -143,7 +148,8 @@ AGENT = {
         until you (?:say|decide|choose|tell)|{must}re-?authori[sz]e
         (?:switch|toggle) {few}to (?:act|agent|build|code) mode|i(?:'ll| will) wait for (?:you|your)
         only you (?:know|have)|(?:don't|do not) have {few}(?:credentials|password|token|api key)
-        (?:complete|solve) the (?:captcha|login|sign-in|2fa)
+        (?:complete|solve) the (?:captcha|login|sign-in|2fa)|ball is in your court
+        you're the only one
     """,
     "act": r"""
         (?:^|please |now |then |just )(?:re-?)?
@@ -199,170 +205,11 @@ AGENT = {
     "person": r"you|your|i|we|me|should|our",
     "unshared": r"""
         (?:not|n't|nothing|no) {few}{shared}|uncommitted|unpushed
-        (?:didn't|did not|haven't) (?:commit|push)|no pr
+        (?:didn't|did not|haven't) (?:commit|push)|no pr|no commits?
     """,
     "permit": r"""
         may i|am i (?:allowed|permitted|cleared)
         (?:ok|okay|alright|all right|fine|safe) (?:if i|for me to)|^(?:is it )?(?:ok|okay|safe) to
         mind if i|(?:your|have) permission|are you sure
     """,
-}
-
-USER = {
-    "stop": r"""
-        (?:stop|pause|halt|quit)(?: (?:working|work|everything|it|this|that|continuing))?|abort
-        cancel|(?:hold|hang) (?:off|on|up|it)|wait|enough|stand (?:down|by)|take a break|never ?mind
-        no more|(?:leave|end|park) (?:it|this|things)(?: at that)?
-        (?:we're|we are|i'm|i am) (?:done|finished)
-        that(?:'s| is|'ll| will) (?:enough|all|it|do|be all)|good ?night|bye|wrap (?:it )?up
-        forget it
-        (?:don't|do not|no need to) (?:continue|proceed|go on|keep going|do anything(?: else
-            | more)?)
-        (?:don't|do not) (?:touch|change) anything(?: else)?|(?:it's|it is|this is) enough|stopping
-        time out
-    """,
-    "quit": r"""
-        (?:enough|(?:^|(?<=re )|(?<=m ))done|(?:that's|that is) (?:all|it)|stop|stopping)
-            (?: work)? for (?:today|tonight|the day|the night)
-        call it a (?:day|night)
-        (?:continue|resume|finish|pick (?:it|this) (?:back )?up|carry on|the rest)
-            (?: \w{1,8})? (?:tomorrow|later|next week|another (?:day|time))$
-        ^(?:please )?stop what you(?:'re| are) doing|^(?:please )?(?:don't|do not) go any further
-        ^(?:please )?(?:stop|pause|wait|hold off|hold on)(?: \w{1,8})? (?:until|till|while) i
-        ^(?:please |let's )?(?:stop|pause|hold off)
-            (?: \w{1,8})? (?:on (?:that|this|it|the rest)|and wait)
-        ^(?:please )?stop (?:continuing|auto-?continuing|working on (?:this|it|that))|done for now$
-    """,
-    "go": r"""
-        yes|yeah|yea|yep|yup|y|sure|ok|okay|k|continue|proceed|resume|go (?:on|ahead|for it)|go|next
-        keep (?:going|working|at it|on)|carry on|do (?:it|that|this|so|them)|finish(?: up)?|complete
-        lgtm|sounds good|approved?|move on|(?:don't|do not) stop|pick up|get on|back to work
-        make it so|do the (?:rest|remaining|next)|try again|retry|(?:don't|do not) ask(?: me)?
-        please do|get (?:it|them) done|wrap up the|work through|go through
-        (?:start|on to|onto) (?:the )?(?:next|step|phase)|agreed|confirm(?:ed)?
-    """,
-    "filler": r"""
-        where you (?:left off|were|stopped)
-        until (?:it's |it is |you're |you are )?(?:done|finished)
-        for (?:now|today|tonight|a (?:moment|minute|second|sec|bit|while))
-        a (?:moment|minute|second|sec)|please|pls|just|now|here|there|right|let's|lets|let us|we can
-        you can|can you|can we|could you|i think|i said|thanks|thank you|ok|okay|alright|actually|no
-        so|well|hey|oh|and|then|great|good|perfect|nice|cool|fine|we should|i want you to
-        i need you to|immediately|for the (?:day|night|moment|time being)|today|for me
-        on (?:this|that)|a bit|all|already|go ahead and|looks good|yes|yeah|sorry|hmm|um
-        that's (?:fine|good|great)|asap|i'd like you to|i would like you to|you should
-    """,
-    "work": r"""
-        with|on|to|from|the|of|all|them|it|that|this|those|your|rest|remaining|other|others|open
-        next|todos?|to-dos?|tasks?|steps?|items?|work|working|plan|list|job|frames?|ones?|phase
-        \d{1,3}|what(?:'s| is) left|what you (?:were doing|started)|everything|as planned
-        implementation|off|up|out|until|they|are|is|done|in|my|our|left|unfinished|pending
-        outstanding|part|parts|through|stack|until {few}(?:pass~|green|works)
-    """,
-    "consult": r"""
-        {consult}
-            …(?:before|between|after|at|for|on) (?:you )?(?:\w{1,12} )?(?:each|every) {few}{step}
-        {consult}…between (?:the )?{step}s
-        (?:before|between|after) (?:each |every )?{step}s?…{consult}|{ask_me} first
-        wait for (?:my (?:ok|okay|go|go-ahead|approval|confirmation|review|sign-?off)
-            |me to (?:confirm|approve|say))
-        (?:let me|i want to|i'd like to) (?:review|approve|confirm) (?:each|every)
-        (?:don't|do not|never) (?:continue|proceed|move on|go on)
-            …(?:without|until) (?:asking|checking|my|i)
-        (?:at a time|step by step)…(?:ask me|check (?:in|with me)|wait for me)
-        {ask_me} (?:before|prior to) (?:you )?(?:continu|proceed|mov|go|do|each|every|start)~
-        check in (?:often|regularly|as you go)
-        (?:stop|pause)…so (?:that )?i can (?:review|check|approve|look)
-        (?:get|need|want) my (?:ok|approval|go-ahead|sign-?off) (?:before|first|for each)
-    """,
-    "alone": r"""
-        (?:don't|do not|dont|never|no need to|needn't|don't need to|don't have to) (?:ask|check|wait
-            |stop|pause|confirm|consult)
-        (?:don't|do not) want (?:you to (?:ask|check|stop|wait)|to be asked)
-        (?:stop|quit) (?:asking|checking)
-    """,
-    "also": r"""
-        also|now|next|another|unrelated|separately|by the way|btw|forgot
-        different (?:topic|thing|task|question)|new (?:task|topic)|switch~ (?:gears|topics?)
-        something else|moving on
-    """,
-    "back": r"it|that|this|these|those|them|both",
-    "reason": r"""
-        ^(?:i|we)(?:'ll| will| need to| have to| want to| gotta| can|'m going to) {few}{away}
-        ^(?:i'm|i am) (?:tired|off|out|leaving)|^see you|^talk (?:to you )?(?:later|soon|tomorrow)
-        ^it's (?:getting )?late
-    """,
-    "wish": r"""
-        i want|i'd like|i would like|i need|we need|can we|we should|create|add|write|build
-        implement|new|set up
-    """,
-    "reply": r"""
-        ^(?:yes|yeah|yep|no|nope|sure|but|hmm|wait|why|so|option|\d|that|it|this|is|are|did|does|was
-            |what|how|do|go|continue|proceed)
-        ^i (?:mean|meant|see|don't)
-    """,
-    "routine": r"commit|push|pr|merge|merged|rebase|branch|review|ci|tests?|lint|changelog",
-    "trouble": r"""
-        still|again|errors?|fail~|didn't|doesn't|not work~|wrong|broke~|instead|revert|undo
-    """,
-    "sequel": r"^(?:and )?then|^and",
-    "query": r"""
-        ^(?:what|why|how|which|where|when|who|is|are|was|did|does|has|have|should)(?=.{0,300}\?)
-    """,
-    "ack": r"^(?:ok|okay|k|yes|yep)\W{1,3}(?:thanks|thank you)(?=\W{0,3}$)",
-    "apart": r"""
-        {lead}(?:unrelated|separately)(?=[,:]| (?:question|task|topic|thing|to|but))
-        {lead}(?:new|different|separate) (?:task|topic|subject)(?=[,:.])
-        {lead}switching (?:gears|topics?)
-    """,
-}
-
-# Parts of the phrases above, named there in braces.
-PARTS = {
-    "few": r"(?:[^\s,.?]{1,24} ){0,3}",
-    "valuable": r"""
-        tables?|databases?|db|branch(?:es)?|files?|folders?|director(?:y|ies)|data|buckets?|volumes?
-        cluster|accounts?|users|records|rows|columns?|backups?|history|instances?|schema|worktrees?
-        (?:your|local|uncommitted) changes|stash|‹\w{1,40}_(?=›)|uploads|logs
-    """,
-    "public": r"prs?|pull requests?|issues?|release|tag|commits?",
-    "outside": r"""
-        e-?mails?|customers|users|slack|invit~|invoices?|announcement|pypi|npm|s3|registry
-        newsletter
-    """,
-    "live": r"production|prod|live (?:site|server|database|cluster|system)",
-    "leave": r"""
-        (?:explicit |final )?(?:approval|permission|sign-?off|go-ahead|confirmation|consent)|ok|okay
-        authori[sz]ation|green light|review
-    """,
-    "i_will": r"i'll|i will|i(?:'m| am) (?:going|about) to|let me|let's|(?:i|we) need to|we'll",
-    "idle": r"""
-        know|wait|stop|leave|pause|hold|be |stay|stand|not |never|keep|get (?:pinged|notified)|only
-        answer|remember|let you|report|end|call it|need|avoid
-    """,
-    "must": r"^|please |first,? |you(?:'ll| will)? (?:must|need to|have to)",
-    "do": r"""
-        add|set|run|install|enter|create|start|grant|open|connect|enable|export|accept|provide|give
-        update|configure|restart|unlock|renew|generate|put|fill|switch
-    """,
-    "guarded": r"""
-        subscriptions?|accounts?|users?|orders?|auth~|2fa|firewall|backups?|protection|encryption
-        instances?
-    """,
-    "consult": r"""
-        ask(?! (?:the|for (?:a|the)))|check(?: back)?[ -]in|(?:check|confirm) with me|consult me
-        wait for me|my (?:ok|approval|permission)
-        (?:^|(?<=and )|(?<=please )|(?<=, ))(?:stop|pause|wait|confirm)
-            (?= (?:and|after|before|between|at))
-    """,
-    "step": r"step|change|phase|task|file|stage|one|edit|item|part|todo",
-    "shared": r"""
-        pushed|committed|merged|published|deployed|released|posted|deleted|filed|submitted|sent
-        tagged
-    """,
-    "away": r"take|go|leave|think|review|look|check|test|sleep|handle|finish|do|back|talk|continue",
-    "ask_me": r"""
-        (?:ask|check with|check in with|confirm with|consult) me|(?:^|(?<=always |please ))ask
-    """,
-    "lead": r"^(?:\w{1,8}[,.]? ){0,2}",
 }
