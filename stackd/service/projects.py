@@ -5,7 +5,9 @@ from stackd.store.state import UNKNOWN, StoredProject
 
 _PROJECTS = 32
 _SESSIONS = 128
-_FRAMES = 20_000
+_FRAMES = 2000
+# However many frames these have, reading them again at each event would cost more.
+_ALWAYS_KEPT = 4
 
 
 class Projects:
@@ -29,11 +31,11 @@ class Projects:
         self._loaded.clear()
 
     def trim(self) -> None:
-        """Only between transactions. The most recently used project always stays."""
+        """Only between transactions. The least recently used go first."""
         sessions, frames = _SESSIONS, 0
         for place, (path, stored) in enumerate(reversed(list(self._loaded.items()))):
             frames += len(stored.project.tree)
-            if place and (place >= _PROJECTS or frames > _FRAMES):
+            if place >= _PROJECTS or (place >= _ALWAYS_KEPT and frames > _FRAMES):
                 del self._loaded[path]
             else:
                 stored.sessions.trim(sessions)
