@@ -23,7 +23,9 @@ def see_files(session: Session, files: str | None) -> bool:
     if files is None:
         return False
     files, known = digest(files), bool(session.files)
-    if files != session.files and (known or session.unseen_writes):
+    # The user and other sessions change files too.
+    own = session.progress.may_have_written and (known or session.unseen_writes)
+    if files != session.files and own:
         touch(session)
     session.files, session.unseen_writes = files, False
     return remember(session.file_states, files) and known
@@ -44,11 +46,12 @@ def touch(session: Session) -> None:
 def see_step(session: Session, step: StepFinished) -> bool:
     """Take in a host tool's step, and say whether it brought the files to a new state."""
     progress = session.progress
+    reads = step.tool in ("read", "search") or step.read_only
+    progress.may_have_written |= not reads and step.tool != "todo"
     if step.error or step.tool == "todo":
         return see_files(session, step.files)
     progress.worked = True
     new = remember(progress.inputs, digest(f"{step.tool} {step.input}", 4), _INPUTS_KEPT)
-    reads = step.tool in ("read", "search") or step.read_only
     if new and reads:
         progress.read_new = progress.read_since_compaction = True
     if new and not reads and step.tool == "bash" and step.exit == 0:

@@ -63,6 +63,8 @@ class Progress(BaseModel):
     """An unfinished reply has had its one continuation."""
     worked: bool = False
     """A host tool has done something since a frame or todo was last finished."""
+    may_have_written: bool = False
+    """Since the user's message, the agent has done more than read."""
     stop_states: list[str] = []
     compaction_states: list[str] = []
     failures: list[str] = []
