@@ -33,9 +33,11 @@ def on_open(scene: Scene, event: SessionOpened) -> None:
     # A variable that the user has just set outranks what was set in the session before.
     renewed = {key for key, value in values.items() if session.env.get(key) != value}
     session.settings = {k: v for k, v in session.settings.items() if k not in renewed}
-    if check:
+    if check and check != session.env_check:
         session.goal.checks = [c for c in session.goal.checks if c != session.env_check]
-        session.fresh_checks = True
+        if session.paused == "words":
+            session.paused = None
+    session.fresh_checks |= bool(check)
     session.env, session.env_check = values, check
     scene.relayer()
     frame = scene.tree.get(session.root) or scene.tree.get(session.id)
@@ -86,7 +88,7 @@ def _read_steering(scene: Scene, text: str) -> None:
     if user.says_stop(text):
         if not (scene.paused and session.paused == "user"):
             session.paused, session.paused_tick = "words", scene.tick
-    elif session.paused == "words" and (user.says_go_on(text) or session.fresh_checks):
+    elif session.paused == "words" and user.says_go_on(text):
         session.paused = None
 
 

@@ -14,3 +14,18 @@ def test_edits_by_others_bring_back_neither_old_work_nor_checks():
     agent.user("Change it to CET").bash("sed -i s/UTC/CET/ app.py")
     agent.files = "edited by the agent"
     assert agent.stop() and agent.ran == ["make test"]
+
+
+@pytest.mark.parametrize(("check", "continued"), [("make test", False), ("make lint", True)])
+def test_only_a_new_check_ends_enough_for_today_at_a_restart(check, continued):
+    agent = checked()
+    agent.checks["make lint"] = ("failed", "E501")
+    agent.user("That's enough for today").stop("Fine.")
+    agent.send("session.opened", env={"STACK_CHECK": check})
+    assert bool(agent.user("Tidy the parser").stop()) == continued
+
+
+def test_opening_a_session_again_does_not_lift_its_check():
+    agent = checked()
+    agent.send("session.opened", env={"STACK_CHECK": "make test"})
+    assert "FAILED" in agent.stop("Done.")
