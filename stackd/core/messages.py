@@ -1,5 +1,7 @@
 """A session opens, and the user writes."""
 
+import re
+
 from stackd.core import autopilot, progress, undo
 from stackd.events.inbound import SessionOpened, UserMessage
 from stackd.policy.environment import overrides
@@ -11,9 +13,12 @@ from stackd.session.state import Focus, Goal, Progress, Spent
 from stackd.text import clip, one_line
 from stackd.words import user
 from stackd.words.reader import SWITCH_SCORE
+from stackd.words.switch import announced
 
 _GOAL_KEPT = 1000
 _SHORT_ANSWER = 80
+# Not the mark in a URL.
+_QUESTION = re.compile(r"\?(?!\w)|[？؟]")
 
 
 def on_open(scene: Scene, event: SessionOpened) -> None:
@@ -101,7 +106,7 @@ def _goes_on(scene: Scene, text: str, switch: float | None) -> bool:
         return False
     # A question in return answers nothing. A short answer has too few words to judge as a task.
     other_task = len(text) > _SHORT_ANSWER and (switch or 0) >= SWITCH_SCORE
-    return not (text.endswith(("?", "？")) or other_task)
+    return not (_QUESTION.search(text) or other_task or announced(text))
 
 
 def _take_up_again(scene: Scene) -> None:

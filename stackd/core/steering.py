@@ -97,6 +97,8 @@ def _set_goal(scene: Scene, text: str) -> None:
         return
     shown = " and ".join(f"`{one_line(command, 200)}`" for command in commands)
     session.task_checks, session.goal.checks, session.fresh_checks = commands, [], bool(commands)
+    # A new task is no answer to the agent's last question.
+    session.ending = None
     if "autonomy.level" not in session.env:
         session.settings["autonomy.level"] = "auto"
     _steer(scene, "resume")

@@ -29,3 +29,25 @@ def test_opening_a_session_again_does_not_lift_its_check():
     agent = checked()
     agent.send("session.opened", env={"STACK_CHECK": "make test"})
     assert "FAILED" in agent.stop("Done.")
+
+
+@pytest.mark.parametrize(
+    ("words", "answers"),
+    [
+        ("Unrelated: list the open ports", False),
+        ("What would that overwrite? Just curious.", False),
+        ("Use https://db.test/?ssl=1", True),
+    ],
+)
+def test_not_every_message_after_a_question_answers_it(words, answers):
+    agent = working()
+    agent.stop("Okay to force-push?")
+    assert bool(agent.user(words).stop("There you are.")) == answers
+
+
+def test_a_task_given_with_stack_is_no_answer():
+    agent = working()
+    agent.stop("Okay to force-push?")
+    agent.send("user.command", text="List the ports")
+    assert agent.user("List the ports").stop("80 and 443.") is None
+    assert agent.state.goal.text == "List the ports"
