@@ -71,10 +71,10 @@ def on_message(scene: Scene, event: UserMessage) -> None:
     before = session.goal.model_copy()
     progress.see_files(session, event.files)
     session.goal = before
-    if goes_on:
-        _take_up_again(scene)
-    else:
+    if not goes_on:
         _start_goal(scene, text, first)
+    elif not user.says_stop(text):
+        _take_up_again(scene)
     _renew(scene)
 
     if first and not session.context_due:
@@ -112,9 +112,12 @@ def _goes_on(scene: Scene, text: str, switch: float | None) -> bool:
 def _take_up_again(scene: Scene) -> None:
     session, goal = scene.session, scene.session.goal
     # An answer goes on with the work that was being done, not with what was set aside before.
+    blocked = work.blocked_in_goal(scene)
     if not (session.ending and session.ending.outcome == "needs_you"):
+        if goal.suspended or not (blocked or work.survey(scene).open):
+            blocked = scene.tree.blocked(session.id)
         goal.suspended = False
-    for frame in work.blocked_in_goal(scene) if goal.suspended else scene.tree.blocked(session.id):
+    for frame in blocked:
         moves.enter(scene, frame)
     # A check that could not run is let go, so that the user can mend it in their policy.
     broken = [c for c, r in session.checks.items() if r.status in ("timeout", "not_found")]

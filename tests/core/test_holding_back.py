@@ -51,3 +51,17 @@ def test_a_task_given_with_stack_is_no_answer():
     agent.send("user.command", text="List the ports")
     assert agent.user("List the ports").stop("80 and 443.") is None
     assert agent.state.goal.text == "List the ports"
+
+
+def test_an_answer_leaves_the_blocked_frames_of_earlier_requests():
+    agent = Agent().user()
+    agent.push("Deploy")
+    agent.pop("blocked", "No credentials")
+    agent.stop()
+    agent.user("That's enough for today").stop("Fine.")
+    assert agent.frame("Deploy").status == "blocked"
+    agent.send("steered", action="resume")
+    agent.user("Rename the helper").edit()
+    agent.stop("Okay to commit?")
+    assert agent.user("Yes, commit it").stop("Committed.") is None
+    assert "Deploy" in agent.user("go on").stop()
