@@ -58,6 +58,7 @@ def on_command(scene: Scene, event: UserCommand) -> None:
         scene.reply.text = "Resumed. Say go on to have the agent take up its work."
     elif word in get_args(Level):
         session.settings["autonomy.level"] = word
+        session.consult &= word != "auto"
         scene.reply.text = f"This session's level is {word}."
     elif word == "clear":
         session.task_checks, session.env_check, session.fresh_checks = [], "", False
@@ -98,7 +99,7 @@ def _set_goal(scene: Scene, text: str) -> None:
     shown = " and ".join(f"`{one_line(command, 200)}`" for command in commands)
     session.task_checks, session.goal.checks, session.fresh_checks = commands, [], bool(commands)
     # A new task is no answer to the agent's last question.
-    session.ending = None
+    session.ending, session.consult = None, False
     if "autonomy.level" not in session.env:
         session.settings["autonomy.level"] = "auto"
     _steer(scene, "resume")

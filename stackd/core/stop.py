@@ -74,8 +74,9 @@ def needs_user(now: Situation) -> Verdict | None:
         return Verdict("ask", kind, f'The agent says: "{words}"', "needs_you")
     if kind == "check_in" and (now.consult or not now.policy.autonomy.continue_check_ins):
         return Verdict("ask", "check_in", f'The agent checks in: "{words}"', "needs_you")
-    if now.consult and now.work.open:
-        return Verdict("ask", "check_in", "You asked to be consulted between steps.", "needs_you")
+    if now.consult and (now.work.open or kind == "continuing" or (now.failing and not now.broken)):
+        summary = "You asked to be consulted between steps. /stack auto ends that."
+        return Verdict("ask", "check_in", summary, "needs_you")
     if now.work.blocked and not now.work.open:
         frame = now.work.blocked[-1]
         summary = f"{name(frame)} is blocked: {one_line(frame.summary, 200)}"

@@ -65,3 +65,20 @@ def test_an_answer_leaves_the_blocked_frames_of_earlier_requests():
     agent.stop("Okay to commit?")
     assert agent.user("Yes, commit it").stop("Committed.") is None
     assert "Deploy" in agent.user("go on").stop()
+
+
+@pytest.mark.parametrize("make", [checked, Agent])
+def test_a_wish_to_be_consulted_holds_without_todos_until_it_is_ended(make):
+    agent = make().user("Migrate the schema, and ask me before each step.")
+    words = "The first table is in. Next I'll migrate the second."
+    assert agent.stop(words) is None
+    assert agent.verdict() == ("ask", "check_in", "needs_you")
+    agent.send("user.command", text="auto")
+    assert agent.user("go on").stop(words)
+
+
+def test_a_failing_check_does_not_override_a_wish_to_be_consulted():
+    agent = checked().user("Migrate the schema, and ask me before each step.")
+    agent.edit()
+    assert agent.stop("The first table is in.") is None
+    assert agent.verdict() == ("ask", "check_in", "needs_you")
