@@ -32,7 +32,7 @@ def hands_off(now: Situation) -> Verdict | None:
         return Verdict("stop", "summariser", "The turn was the summariser's.")
     if now.said_stop:
         return Verdict("stop", "said_stop", "You said to stop. Say go on to resume.", "stopped")
-    if now.paused:
+    if now.paused and not (now.ending or turn.finish in _INTERRUPTIONS):
         return Verdict("stop", "paused", "Paused. `stackd resume` ends the pause.", "stopped")
     if turn.finish in _INTERRUPTIONS:
         return Verdict("stop", turn.finish, _INTERRUPTIONS[turn.finish], "stopped")

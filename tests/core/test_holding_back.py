@@ -82,3 +82,15 @@ def test_a_failing_check_does_not_override_a_wish_to_be_consulted():
     agent.edit()
     assert agent.stop("The first table is in.") is None
     assert agent.verdict() == ("ask", "check_in", "needs_you")
+
+
+@pytest.mark.parametrize("held", ["esc", "question"])
+def test_resume_does_not_go_past_esc_or_a_question(held):
+    agent = working()
+    if held == "question":
+        agent.stop("Okay to force-push?")
+    agent.send("steered", action="pause")
+    agent.stop(finish="aborted" if held == "esc" else "stop")
+    agent.send("steered", action="resume")
+    agent.bash("cat build.log")
+    assert agent.stop() is None
