@@ -27,6 +27,7 @@ def on_end(scene: Scene, event: TurnEnded) -> None:
     if not first_report and not (interrupted and session.running):
         return
     session.drop_held_stops()
+    session.spent.stops += not (event.summary or event.question_open)
     progress.see_files_for_check(session, event.files)
     tests = (one_line(p, 200) for p in event.changed if _TEST_FILE.search(p[-300:]))
     session.changed_tests = list(dict.fromkeys([*session.changed_tests, *tests]))[:_TESTS_LISTED]

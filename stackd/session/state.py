@@ -47,6 +47,7 @@ class Spent(BaseModel):
     cost: float = 0
     steps: int = 0
     resumes: int = 0
+    stops: int = 0
 
 
 class Progress(BaseModel):

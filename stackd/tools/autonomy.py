@@ -23,7 +23,7 @@ def autonomy(scene: Scene, args: SetAutonomy) -> str:
     if args.level not in (None, now.level) or resets_level:
         if session.goal.checks:
             raise Refused("The level stays while the user's check is pinned. Go on with the task.")
-        if session.spent.continuations or session.spent.resumes:
+        if session.spent.stops:
             raise Refused("The level changes only in a turn that the user started. Go on.")
     values = args.model_dump(exclude={"reset", "enable_heuristic", "disable_heuristic"})
     if args.enable_heuristic or args.disable_heuristic:

@@ -211,3 +211,10 @@ def test_archiving_leaves_limits_and_checks():
     agent.send("frames.archived")
     assert "FAILED" in agent.stop()
     assert agent.state.spent.continuations == 2 and len(agent.project.tree) == 1
+
+
+def test_a_turn_that_background_work_started_is_not_the_users():
+    agent = working()
+    agent.end(background=1)
+    assert "user started" in agent.tool("autonomy", level="manual")
+    assert "level: manual" in agent.user("Switch to manual").tool("autonomy", level="manual")
