@@ -45,6 +45,7 @@ class Situation:
     turn: TurnEnded
     reading: Reading
     goal: Goal
+    root: Frame
     work: work.Work
     next: Frame | None
     tally: progress.Tally
@@ -61,6 +62,7 @@ class Situation:
     failing: tuple[str, CheckResult] | None
     broken: str | None
     checks_pass: bool
+    task_checked: bool
     failed: list[Frame]
     limit: str | None
     continuations: int
@@ -69,6 +71,11 @@ class Situation:
     @property
     def unfinished(self) -> bool:
         return self.turn.finish == "length" or self.reading.kind == "continuing"
+
+    @property
+    def made_up_for(self) -> bool:
+        """Only a check given with the task proves it. The policy's may have passed all along."""
+        return self.checks_pass and self.task_checked and self.root.status != "failed"
 
     @property
     def only_tests_fail(self) -> bool:
@@ -114,6 +121,7 @@ def observe(scene: Scene, turn: TurnEnded) -> Situation:
         turn=turn,
         reading=scene.rules.reader.stop(turn.text),
         goal=session.goal,
+        root=moves.root(scene),
         work=left,
         next=upcoming,
         tally=tally,
@@ -129,6 +137,7 @@ def observe(scene: Scene, turn: TurnEnded) -> Situation:
         failing=failing,
         broken=_broken(*failing, left) if failing and command in users else None,
         checks_pass=bool(users) and not checks.first_unproven(session, users),
+        task_checked=bool(session.env_check or session.task_checks),
         failed=[scene.tree[key] for key in session.goal.failed if key in scene.tree],
         limit=limits.reached(session.spent, scene.policy.limits),
         continuations=session.spent.continuations,

@@ -102,12 +102,14 @@ def nothing_open(now: Situation) -> Verdict | None:
         return None
     if now.unfinished:
         return Verdict("stop", "unfinished", f"{now.unmet} It was continued once.", "stuck")
+    if now.root.status == "invalidated":
+        return Verdict("stop", "dropped", "The agent dropped your request.", "stuck")
+    if now.failed and not now.made_up_for:
+        return Verdict("stop", "failed", f"{name(now.failed[-1])} failed.", "stuck")
+    if now.goal.dropped and not (now.goal.finished or now.made_up_for):
+        return Verdict("stop", "dropped", "All the planned work was dropped.", "stuck")
     if now.checks_pass:
         return Verdict("stop", "done", "Your checks pass and no work is open.", "done")
-    if now.failed:
-        return Verdict("stop", "failed", f"{name(now.failed[-1])} failed.", "stuck")
-    if now.goal.dropped and not now.goal.finished:
-        return Verdict("stop", "dropped", "All the planned work was dropped.", "stuck")
     aside = " Earlier work is set aside until you say go on." if now.work.set_aside else ""
     return Verdict("stop", "done", f"No work is open.{aside}", "done")
 

@@ -1,0 +1,25 @@
+"""What may be called done, and what an outcome has to own up to."""
+
+from tests.support.core import Agent, checked, working
+
+
+def test_only_the_tasks_own_check_makes_up_for_a_failure():
+    standing = Agent(policy={"checks.commands": ["make test"]}).user()
+    for agent, outcome in ((standing, "stuck"), (checked(status="passed"), "done")):
+        agent.push("Parser")
+        agent.edit()
+        agent.pop("failed")
+        agent.stop("That is all.")
+        assert (agent.ran, agent.last.outcome) == (["make test"], outcome)
+
+
+def test_giving_up_the_root_is_never_done():
+    agent = checked(status="passed")
+    agent.pop("failed", "It cannot be done.")
+    agent.stop("That is all.")
+    assert agent.verdict() == ("stop", "failed", "stuck")
+    agent = working()
+    agent.todos(parse="completed")
+    agent.tool("frame_invalidate", reason="The rest is too hard")
+    agent.stop("That is all.")
+    assert agent.verdict() == ("stop", "dropped", "stuck")
