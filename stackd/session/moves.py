@@ -178,6 +178,8 @@ def _enter_in_goal(scene: Scene, frame: Frame) -> None:
         if frame.unverified:
             remember(goal.unverified, one_line(frame.title, 80), _LISTED)
         goal.failed = {k: t for k, t in goal.failed.items() if not _makes_up(scene, frame, k, t)}
+    else:
+        goal.failed = {k: t for k, t in goal.failed.items() if k != frame.id}
 
 
 def _makes_up(scene: Scene, completed: Frame, failed_id: str, failed_tick: int) -> bool:

@@ -23,3 +23,13 @@ def test_giving_up_the_root_is_never_done():
     agent.tool("frame_invalidate", reason="The rest is too hard")
     agent.stop("That is all.")
     assert agent.verdict() == ("stop", "dropped", "stuck")
+
+
+def test_a_root_that_failed_can_be_completed_later():
+    agent = Agent().user()
+    agent.pop("failed")
+    agent.stop()
+    agent.user("try again").edit()
+    agent.pop()
+    agent.stop("Done.")
+    assert agent.last.outcome == "done"
