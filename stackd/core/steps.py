@@ -98,11 +98,13 @@ def on_todos(scene: Scene, event: TodosUpdated) -> None:
             moves.finished_item(scene)
         if todo.status == "cancelled" and before.get(todo.text) != "cancelled":
             moves.dropped_item(scene, todo.text)
-    if listed <= before.keys():
-        for todo in session.open_todos:
-            if todo.text not in listed:
-                moves.dropped_item(scene, todo.text)
+    gone = [todo.text for todo in session.open_todos if todo.text not in listed]
     session.todos = todos
+    new = listed - before.keys()
+    reworded = len(new) >= len(gone) or any(todo.text in new for todo in session.open_todos)
+    if not reworded:
+        for text in gone:
+            moves.dropped_item(scene, text)
 
 
 def on_compaction(scene: Scene, event: Compaction) -> None:

@@ -33,3 +33,11 @@ def test_a_root_that_failed_can_be_completed_later():
     agent.pop()
     agent.stop("Done.")
     assert agent.last.outcome == "done"
+
+
+def test_todos_that_are_written_away_are_dropped_but_reworded_ones_are_not():
+    agent = working()
+    agent.todos(lex="pending", check="pending", emit="pending")
+    agent.todos(wrap_up="completed")
+    agent.stop("Done.")
+    assert "Dropped: lex, check, emit" in agent.last.evidence
