@@ -7,7 +7,7 @@ from stackd.events.outbound import Halt, Notice, Outcome
 from stackd.session import checks, moves
 from stackd.session.scene import Scene
 from stackd.session.state import Ending
-from stackd.text import plural
+from stackd.text import one_line, plural
 
 _SHOWN: dict[Outcome, tuple[str, Literal["info", "success", "warning", "error"]]] = {
     "done": ("Done", "success"),
@@ -70,7 +70,9 @@ def lists(scene: Scene) -> list[str]:
 
 def _caveats(scene: Scene) -> list[str]:
     session = scene.session
+    earlier = (f for f in scene.tree.blocked(session.id) if f.history[-1].tick < session.goal.tick)
     named = {
+        "Blocked earlier": [one_line(frame.title, 80) for frame in earlier],
         "Dropped": session.goal.dropped,
         "Unverified": session.goal.unverified,
         "Test files changed": session.changed_tests,

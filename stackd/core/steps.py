@@ -97,14 +97,14 @@ def on_todos(scene: Scene, event: TodosUpdated) -> None:
         if todo.status == "completed" and before.get(todo.text) != "completed":
             moves.finished_item(scene)
         if todo.status == "cancelled" and before.get(todo.text) != "cancelled":
-            moves.dropped_item(scene, todo.text)
+            session.goal.drop(todo.text)
     gone = [todo.text for todo in session.open_todos if todo.text not in listed]
     session.todos = todos
     new = listed - before.keys()
     reworded = len(new) >= len(gone) or any(todo.text in new for todo in session.open_todos)
     if not reworded:
         for text in gone:
-            moves.dropped_item(scene, text)
+            session.goal.drop(text)
 
 
 def on_compaction(scene: Scene, event: Compaction) -> None:

@@ -4,7 +4,7 @@ from pydantic import ValidationError
 
 from stackd.events.inbound import FramesImported
 from stackd.events.outbound import Notice, Reply
-from stackd.frames.frame import Frame
+from stackd.frames.frame import OPEN, Frame
 from stackd.frames.legacy import from_legacy
 from stackd.frames.tree import MAX_DEPTH, MAX_FRAMES
 from stackd.session.project import Project
@@ -34,7 +34,15 @@ def on_import(project: Project, event: FramesImported, reply: Reply) -> None:
 
 def on_archive(project: Project) -> None:
     """Limits and checks live in the sessions, and so stay as they are."""
-    project.tree.clear()
+    tree = project.tree
+    for owner in {f.session for f in tree.frames.values() if f.session and f.status in OPEN}:
+        session = project.sessions.get(owner)
+        # The agent itself may have deleted the folder, as `git clean` does.
+        if session and session.running and not session.goal.suspended:
+            for frame in tree.open_tasks(owner):
+                session.goal.drop(frame.title)
+            project.sessions[owner] = session
+    tree.clear()
     project.meta.touched = None
 
 

@@ -4,10 +4,9 @@ from typing import Any
 
 from stackd.frames.frame import FINISHED, MOVES, OPEN, Frame, Move, Status
 from stackd.session.scene import Scene, digest
-from stackd.session.state import Focus, Usage, remember
+from stackd.session.state import LISTED, Focus, Usage, remember
 from stackd.text import clip, one_line
 
-_LISTED = 50
 _MOVES_KEPT = 40
 _MAX_ARTIFACTS = 1000
 # The frames below that go with a frame that ends in this way.
@@ -151,10 +150,6 @@ def finished_item(scene: Scene) -> None:
     progress.worked = False
 
 
-def dropped_item(scene: Scene, title: str) -> None:
-    remember(scene.session.goal.dropped, one_line(title, 80), _LISTED)
-
-
 def book(scene: Scene) -> None:
     """Put the usage so far on the active frame."""
     used = scene.session.unbooked
@@ -170,13 +165,13 @@ def _enter_in_goal(scene: Scene, frame: Frame) -> None:
     if frame.status not in FINISHED or frame.kind == "automatic":
         return
     if frame.status == "failed":
-        goal.failed = dict([*goal.failed.items(), (frame.id, scene.tick)][-_LISTED:])
+        goal.failed = dict([*goal.failed.items(), (frame.id, scene.tick)][-LISTED:])
     elif frame.status == "invalidated":
-        dropped_item(scene, frame.title)
+        goal.drop(frame.title)
     elif frame.kind == "task":
         finished_item(scene)
         if frame.unverified:
-            remember(goal.unverified, one_line(frame.title, 80), _LISTED)
+            remember(goal.unverified, one_line(frame.title, 80), LISTED)
         goal.failed = {k: t for k, t in goal.failed.items() if not _makes_up(scene, frame, k, t)}
     else:
         goal.failed = {k: t for k, t in goal.failed.items() if k != frame.id}

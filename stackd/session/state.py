@@ -7,6 +7,9 @@ from pydantic import BaseModel, Field
 from stackd.events.inbound import Todo, ToolCalled, TurnEnded
 from stackd.events.outbound import AskPermission, Outcome, RunCheck, Wait
 from stackd.scoring.trail import Trail
+from stackd.text import one_line
+
+LISTED = 50
 
 
 def remember(items: list[str], item: str, most: int = 32) -> bool:
@@ -36,6 +39,9 @@ class Goal(BaseModel):
     dropped: list[str] = []
     failed: dict[str, int] = {}
     """Failed frames that nothing has made up for, with the tick at which each failed."""
+
+    def drop(self, title: str) -> None:
+        remember(self.dropped, one_line(title, 80), LISTED)
 
 
 class Spent(BaseModel):

@@ -41,3 +41,21 @@ def test_todos_that_are_written_away_are_dropped_but_reworded_ones_are_not():
     agent.todos(wrap_up="completed")
     agent.stop("Done.")
     assert "Dropped: lex, check, emit" in agent.last.evidence
+
+
+def test_frames_archived_in_mid_turn_are_dropped_work():
+    agent = Agent().user()
+    agent.plan("Parser", "Docs")
+    agent.send("frames.archived", session="*")
+    agent.stop("Done.")
+    assert agent.last.outcome == "stuck" and "Dropped: Parser, Docs" in agent.last.evidence
+
+
+def test_a_frame_that_stays_blocked_is_listed():
+    agent = Agent().user()
+    agent.push("Parser")
+    while agent.stop():
+        pass
+    agent.user("Use the other library").edit()
+    agent.stop("Done.")
+    assert "Blocked earlier: Parser" in agent.last.evidence
