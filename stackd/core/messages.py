@@ -141,7 +141,7 @@ def _renew(scene: Scene) -> None:
     given = [session.env_check, *session.task_checks, *scene.policy.checks.commands]
     goal.checks = list(dict.fromkeys(filter(None, goal.checks + given)))
     if session.fresh_checks:
-        goal.binding, session.fresh_checks = True, False
+        goal.binding, session.fresh_checks, session.checks = True, False, {}
     moves.end_automatic(scene, "invalidated", "The user wrote again.")
     moves.reopen(scene, moves.root(scene))
     checks.forget_failures(session)

@@ -59,3 +59,11 @@ def test_a_frame_that_stays_blocked_is_listed():
     agent.user("Use the other library").edit()
     agent.stop("Done.")
     assert "Blocked earlier: Parser" in agent.last.evidence
+
+
+def test_a_check_that_is_set_again_is_run_again():
+    agent = Agent()
+    for status in ("passed", "failed"):
+        agent.checks["curl -f localhost"] = (status, "")
+        agent.send("user.command", text="Start the server --check curl -f localhost")
+        assert bool(agent.user("Start the server").stop("Done.")) == (status == "failed")
