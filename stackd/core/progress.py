@@ -75,7 +75,9 @@ def tally(session: Session, failure: CheckResult | None) -> Tally:
     progressed = progress.finished or fails_anew or session.files not in progress.stop_states
     if not session.spent.continuations:
         return Tally(progressed, 0, 0, 0)
-    same = progress.same_failure + 1 if failure and earlier[-1:] == [failure.signature] else 0
+    # A check of the whole task fails alike until the last part of a plan is in.
+    alike = failure and earlier[-1:] == [failure.signature] and not progress.finished
+    same = progress.same_failure + 1 if alike else 0
     if progressed:
         return Tally(True, 0, 0, same)
     if progress.read_new and progress.excuses < EXCUSES:

@@ -120,3 +120,14 @@ def test_compaction_after_compaction_with_no_progress_stops():
     orders = [agent.send("compaction", phase="finished").order for _ in range(3)]
     assert [order and order.do for order in orders] == [None, None, "halt"]
     assert agent.verdict() == ("stop", "compactions", "stuck")
+
+
+def test_a_long_plan_does_not_use_up_the_tries_at_its_check():
+    agent = checked()
+    titles = [f"Part {n}" for n in range(7)]
+    agent.plan(*titles)
+    for title in titles:
+        agent.tool("frame_activate", sessionID=title)
+        agent.edit()
+        agent.pop()
+        assert agent.stop()
