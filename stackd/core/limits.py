@@ -6,11 +6,15 @@ from stackd.session.state import Session, Spent
 
 # A longer silence is a sleeping laptop, a clock that jumped or a prompt left open, not work.
 _LONGEST_GAP_MS = 10 * 60 * 1000
+# A tool's duration includes any question or permission prompt that it showed.
+_LONGEST_COMMAND_MS = 60 * 60 * 1000
 
 
 def count_time(session: Session, event: Event) -> None:
     if session.running and session.updated_at:
-        measured = event.duration_ms if isinstance(event, StepFinished | CheckFinished) else 0
+        measured = event.duration_ms if isinstance(event, CheckFinished) else 0
+        if isinstance(event, StepFinished) and event.tool == "bash":
+            measured = min(event.duration_ms, _LONGEST_COMMAND_MS)
         gap = min(event.at - session.updated_at, max(_LONGEST_GAP_MS, measured))
         session.spent.milliseconds += max(0, gap)
     session.updated_at = event.at

@@ -131,3 +131,11 @@ def test_a_long_plan_does_not_use_up_the_tries_at_its_check():
         agent.edit()
         agent.pop()
         assert agent.stop()
+
+
+@pytest.mark.parametrize(("tool", "minutes"), [("other", 10), ("bash", 60)])
+def test_a_prompt_left_open_overnight_uses_up_no_limit(tool, minutes):
+    agent = working()
+    agent.now += 9 * 3600_000
+    assert agent.send("step.finished", tool=tool, duration_ms=9 * 3600_000).order is None
+    assert agent.state.spent.milliseconds // 60_000 == minutes
