@@ -127,7 +127,7 @@ def _take_up_again(scene: Scene) -> None:
 def _start_goal(scene: Scene, text: str, first: bool) -> None:
     session = scene.session
     session.goal = Goal(text=clip(text, _GOAL_KEPT) or "(no text)", tick=scene.tick)
-    session.goal.suspended = not first
+    session.goal.suspended, session.goal.binding = not first, first and bool(session.env_check)
     session.changed_tests = []
     frame = moves.root(scene)
     if first and not frame.criteria:

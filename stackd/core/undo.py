@@ -6,7 +6,9 @@ from stackd.events.inbound import Todo, TurnUndone
 from stackd.frames.frame import Frame
 from stackd.session import layout, moves
 from stackd.session.scene import Scene
-from stackd.session.state import Focus, Goal
+from stackd.session.state import Ending, Focus, Goal
+
+_UNDONE = Ending(outcome="stopped", reason="undone", summary="You undid a turn.")
 
 
 class Point(BaseModel):
@@ -16,6 +18,9 @@ class Point(BaseModel):
     goal: Goal
     calls: dict[str, str | None] = {}
     """Where each frame that was under way began, so that it can still be folded."""
+    ending: Ending | None = None
+    criteria: str | None = None
+    """The root's, which a new request replaces."""
 
 
 class Undone(BaseModel):
@@ -54,12 +59,15 @@ def on_undo(scene: Scene, event: TurnUndone) -> None:
 
 def _point(scene: Scene) -> Point:
     session = scene.session
+    root = scene.tree.get(session.root or session.id)
     return Point(
         tick=scene.tick,
         active=session.active,
         todos=session.todos,
         goal=session.goal,
         calls={frame_id: focus.call for frame_id, focus in session.focus.items()},
+        ending=session.ending,
+        criteria=root.criteria if root and session.goal.text else None,
     )
 
 
@@ -91,5 +99,9 @@ def _restore(scene: Scene, point: Point, placed: layout.Layout) -> None:
     session.active, session.todos, session.goal = point.active, point.todos, point.goal
     session.focus = {frame_id: Focus(call=call) for frame_id, call in point.calls.items()}
     session.notes, session.folds_due, session.held = [], [], {}
-    session.ending, session.running = None, False
+    asked = point.ending and point.ending.outcome == "needs_you" and point.ending.binds
+    session.ending, session.running = point.ending if asked else _UNDONE, False
+    root = scene.tree.get(session.root)
+    if root and (point.criteria or not point.goal.text):
+        scene.tree.update(root, criteria=point.criteria or "")
     layout.save(scene, placed)
