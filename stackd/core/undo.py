@@ -46,7 +46,11 @@ def on_undo(scene: Scene, event: TurnUndone) -> None:
     if not stored:
         return
     point, placed = Point.model_validate_json(stored), layout.load(scene)
-    frames = [f for f in scene.tree.owned(session.id) if f.history[-1].tick >= point.tick]
+    frames = [
+        frame
+        for frame in scene.tree.owned(session.id)
+        if frame.history[-1].tick >= point.tick or _taken_since(frame, point.tick)
+    ]
     undone = Undone(point=_point(scene), frames=frames, layout=placed)
     shelf[f"{session.id}/undone"] = undone.model_dump_json()
 
@@ -71,13 +75,19 @@ def _point(scene: Scene) -> Point:
     )
 
 
+def _taken_since(frame: Frame, tick: int) -> bool:
+    return frame.taken is not None and frame.taken[0] >= tick
+
+
 def _rewind(scene: Scene, frame: Frame, tick: int) -> None:
+    if frame.taken and _taken_since(frame, tick):
+        scene.tree.update(frame, session=frame.taken[1], taken=None)
     earlier = [move for move in frame.history if move.tick < tick]
     if frame.id == scene.session.root:
         moves.reopen(scene, frame)
     elif not earlier:
         moves.change(scene, frame, "invalidated", reason="Its turn was undone.", verified=False)
-    else:
+    elif earlier != frame.history:
         fields = {"results": "", "results_short": "", "reason": "", "verified": False}
         scene.tree.update(frame, status=earlier[-1].status, history=earlier, **fields)
 
@@ -88,7 +98,8 @@ def _redo(scene: Scene) -> None:
         undone = Undone.model_validate_json(stored)
         for frame in undone.frames:
             now = scene.tree.get(frame.id)
-            if now and now.session == frame.session:
+            given_back = frame.taken and now and now.session == frame.taken[1]
+            if now and (now.session == frame.session or given_back):
                 scene.tree.update(now, **dict(frame))
         _restore(scene, undone.point, undone.layout)
         scene.project.shelf[key] = ""

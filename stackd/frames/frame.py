@@ -30,6 +30,8 @@ class Frame(BaseModel):
     parent: str | None = None
     session: str | None = None
     """Its owner. An imported frame has none until a session activates it."""
+    taken: tuple[int, str | None] | None = None
+    """The tick of its last takeover, and its owner before that."""
     kind: Literal["root", "task", "automatic", "subagent"] = "task"
     order: int = 0
     status: Status

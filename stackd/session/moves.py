@@ -130,9 +130,9 @@ def end(scene: Scene, frame: Frame, status: Status, **fields: object) -> list[Fr
     dropped = [f for f in below if f.status in _DROPS.get(status, ())]
     for child in dropped:
         change(scene, child, status="invalidated", reason=f"A frame above it was {status}.")
-        _enter_in_goal(scene, child)
+        enter_in_goal(scene, child)
     change(scene, frame, status=status, **fields)
-    _enter_in_goal(scene, frame)
+    enter_in_goal(scene, frame)
     if frame.id in session.focus and frame.id != session.root:
         session.active = frame.parent
     now = active(scene)
@@ -160,7 +160,7 @@ def book(scene: Scene) -> None:
         scene.session.unbooked = Usage()
 
 
-def _enter_in_goal(scene: Scene, frame: Frame) -> None:
+def enter_in_goal(scene: Scene, frame: Frame) -> None:
     goal = scene.session.goal
     if frame.status not in FINISHED or frame.kind == "automatic":
         return

@@ -59,6 +59,8 @@ def on_stop(scene: Scene, event: TurnEnded) -> None:
         record.idle_at = scene.at
         record.failed = event.finish not in ("stop", "length")
         record.report = clip(event.text or event.error, _REPORT_KEPT)
+    if above := caller(scene):
+        _give_back(above, scene.session.id)
 
 
 def settle(scene: Scene, reported: bool) -> None:
@@ -74,6 +76,7 @@ def settle(scene: Scene, reported: bool) -> None:
 def complete(scene: Scene, child_id: str, status: Status, summary: str) -> Frame | None:
     record = scene.session.subagents[child_id]
     record.ended, record.report = True, ""
+    _give_back(scene, child_id)
     frame, child = scene.tree.get(record.frame), scene.project.sessions.get(child_id)
     if frame and child and frame.status == "in_progress":
         below = scene.of(child)
@@ -82,6 +85,14 @@ def complete(scene: Scene, child_id: str, status: Status, summary: str) -> Frame
         moves.end(below, frame, status, results=summary, results_short=one_line(summary, 300))
         scene.project.meta.touched = moves.active(scene).id
     return frame
+
+
+def _give_back(above: Scene, child_id: str) -> None:
+    """Frames that a subagent took over are still its caller's work, however it left them."""
+    for frame in above.tree.owned(child_id):
+        if frame.taken and frame.taken[1] == above.session.id:
+            above.tree.update(frame, session=above.session.id, taken=None)
+            moves.enter_in_goal(above, frame)
 
 
 def _record(scene: Scene) -> Subagent | None:

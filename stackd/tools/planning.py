@@ -58,7 +58,12 @@ def _take_over(scene: Scene, frame: Frame) -> None:
     # What one session was allowed to run, another may not be.
     permission.require(scene, (each.check for each in taken))
     for each in taken:
-        moves.change(scene, each, session=scene.session.id, kind="task")
+        record = (scene.tick, each.session)
+        moves.change(scene, each, session=scene.session.id, kind="task", taken=record)
+        for child in scene.tree.children(each):
+            # Or its session would go on working in the frame above it.
+            if child.kind == "automatic" and child.status == "in_progress":
+                moves.change(scene, child, "invalidated", reason="Its parent was taken over.")
 
 
 def _start(scene: Scene, frame: Frame) -> str:

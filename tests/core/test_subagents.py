@@ -54,3 +54,30 @@ def test_the_settings_switch_frames_off():
     assert "enabled: false" in caller.tool("config", enabled=False)
     Agent("child", caller.project, parent="s1", title="A subagent").user().edit()
     assert "child" not in caller.project.tree
+
+
+def test_a_frame_that_a_subagent_took_over_is_still_its_callers_work():
+    for ending in (None, "failed"):
+        caller, child = start()
+        child.tool("frame_activate", sessionID=caller.frame("Research").id)
+        if ending:
+            child.pop(ending)
+        child.stop("I did some of it.")
+        caller.send("step.finished", tool="subagent")
+        assert bool(caller.stop("Done.")) == (ending is None)
+        assert caller.last.reason == (ending or "open_frames")
+
+
+def test_an_undone_takeover_gives_the_frames_back():
+    first = Agent().user()
+    frame = first.push("Parser")
+    first.plan("Lexer")
+    for n in range(3):
+        first.bash(f"make {n}", exit=2)
+    second = Agent("s2", first.project).user(message="m1")
+    second.tool("frame_activate", sessionID=frame)
+    assert first.push("Docs") and first.frame("Docs").parent == "s1"
+    second.send("turn.undone", message="m1")
+    assert second.project.tree.open_tasks("s2") == []
+    second.send("turn.undone")
+    assert len(second.project.tree.open_tasks("s2")) == 2
