@@ -64,14 +64,20 @@ def run(scene: Scene, event: ToolCalled) -> str:
 
 
 def _arguments(event: ToolCalled) -> Args:
+    model, given = TOOLS[event.name].args, _without_nulls(event.args)
+    known = {field.alias for field in model.model_fields.values()}
+    # To ignore a frame that is named in the wrong argument would be to act on the active one.
+    stray = [k for k, v in given.items() if v and k not in known and k.lower().endswith("id")]
+    faults = [f"{one_line(key, 40)}: no such argument" for key in stray[:5]]
     try:
-        return TOOLS[event.name].args.model_validate(_without_nulls(event.args))
+        if not faults:
+            return model.model_validate(given)
     except ValidationError as error:
         faults = [f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors()[:5]]
-        schema = parameters(event.name)
-        required = schema.get("required", [])
-        names = ", ".join(n if n in required else f"{n}?" for n in schema["properties"])
-        raise Refused(f"{'; '.join(faults)}. Call {event.name} again, with {names}.") from None
+    schema = parameters(event.name)
+    required = schema.get("required", [])
+    names = ", ".join(n if n in required else f"{n}?" for n in schema["properties"])
+    raise Refused(f"{'; '.join(faults)}. Call {event.name} again, with {names or 'no arguments'}.")
 
 
 def _without_nulls(args: dict[str, Any]) -> dict[str, Any]:

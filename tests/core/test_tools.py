@@ -218,3 +218,12 @@ def test_a_turn_that_background_work_started_is_not_the_users():
     agent.end(background=1)
     assert "user started" in agent.tool("autonomy", level="manual")
     assert "level: manual" in agent.user("Switch to manual").tool("autonomy", level="manual")
+
+
+def test_a_frame_named_in_the_wrong_argument_ends_no_other_frame():
+    agent = Agent().user()
+    agent.push("Parser")
+    agent.plan("Docs")
+    assert "sessionID?" in agent.tool("frame_invalidate", frameID="Docs", reason="Not needed")
+    assert "frameID?" in agent.pop("failed", sessionID="Docs")
+    assert agent.frame("Parser").status == "in_progress"
