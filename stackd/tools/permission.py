@@ -16,7 +16,8 @@ from stackd.tools.call import NeedsHost, Refused, event
 MAX_COMMAND = 2000
 _PIECE = re.compile(
     r"""(?P<end> && | \|\| | \|& | [;|\n] | &(?!>) )
-      | (?P<unclear> \$[('"{\[] | << | [`(){}] | \\\n | (?<![^\s;|&])\# )
+      | (?P<unclear> \$[('"{\[] | << | &>>?+[\ \t]*+[^\s;|&]++[\ \t]++[^\s;|&] | [`(){}]
+          | \\\n | (?<![^\s;|&])\# )
       | '[^']*' | (?P<quoted> "(?:[^"\\]|\\.)*" ) | \\. | [<>]&[\d-] | &> | >\| | [^'"\\]
       | (?P<open> . )""",
     re.VERBOSE | re.DOTALL,
@@ -24,7 +25,8 @@ _PIECE = re.compile(
 _SUBSTITUTION = re.compile(r"`|\$[(\[]|\$\{(?!\w+\})")
 _PLAIN_VARIABLE = re.compile(r"\$\{(\w+)\}")
 _ASSIGNMENT = re.compile(r"\w+\+?=")
-_REDIRECTION = re.compile(r"^[\d&]*[<>]+[|&]?")
+_BEFORE_PATH = re.compile(r"[<>][|&]?|=")
+_HOME = re.compile(r"^\$HOME\b")
 _KEYWORDS = {"if", "for", "while", "until", "case", "select", "function", "time", "coproc", "[["}
 
 
@@ -68,7 +70,10 @@ def split(command: str) -> list[str]:
 
 def _forms(part: str) -> list[str]:
     """As written, and bare, so that a rule against `rm *` also meets `X=1 "rm" y`."""
-    words = shlex.split(part)
+    try:
+        words = shlex.split(part)
+    except ValueError:
+        raise _too_complex() from None
     start = next((i for i, w in enumerate(words) if w != "!" and not _ASSIGNMENT.match(w)), None)
     if start is None or words[start] in _KEYWORDS or re.search("[$<>*?]", words[start]):
         raise _too_complex()
@@ -78,7 +83,7 @@ def _forms(part: str) -> list[str]:
 
 
 def _outside(part: str) -> list[str]:
-    paths = (_REDIRECTION.sub("", word).rpartition("=")[2] for word in shlex.split(part)[1:])
+    paths = (_HOME.sub("~", p) for word in shlex.split(part)[1:] for p in _BEFORE_PATH.split(word))
     return [
         path
         for path in paths

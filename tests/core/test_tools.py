@@ -227,3 +227,19 @@ def test_a_frame_named_in_the_wrong_argument_ends_no_other_frame():
     assert "sessionID?" in agent.tool("frame_invalidate", frameID="Docs", reason="Not needed")
     assert "frameID?" in agent.pop("failed", sessionID="Docs")
     assert agent.frame("Parser").status == "in_progress"
+
+
+@pytest.mark.parametrize(
+    ("check", "outside"),
+    [
+        ("cat ${HOME}/notes", ["~/notes"]),
+        ("echo hi>../made", ["../made"]),
+        ("make &> /dev/null && ls", []),
+        ("echo hi &>log touch made", None),
+        ("echo a\\ ; ls", None),
+    ],
+)
+def test_paths_outside_are_asked_for_however_they_are_written(check, outside):
+    agent = Agent().user()
+    agent.push("Parser", check=check)
+    assert (None if agent.reply.refused else agent.asked[0].outside) == outside
