@@ -10,6 +10,7 @@ from stackd.session.state import Subagent
 from stackd.text import clip, one_line
 
 _KEPT = 30
+_IDLE_KEPT = 50
 _REPORT_KEPT = 2000
 
 
@@ -27,7 +28,9 @@ def on_event(scene: Scene, is_message: bool) -> None:
     if session.id not in records:
         records[session.id] = Subagent(title=one_line(session.title), started_at=scene.at)
         above.session.count("subagents")
-        for old in [key for key, record in records.items() if record.ended][:-_KEPT]:
+        ended = [key for key, record in records.items() if record.ended]
+        idle = [key for key, record in records.items() if record.idle_at and not record.ended]
+        for old in ended[:-_KEPT] + idle[:-_IDLE_KEPT]:
             del records[old]
     record, settings = records[session.id], scene.policy.subagents
     if is_message:

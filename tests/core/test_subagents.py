@@ -81,3 +81,10 @@ def test_an_undone_takeover_gives_the_frames_back():
     assert second.project.tree.open_tasks("s2") == []
     second.send("turn.undone")
     assert len(second.project.tree.open_tasks("s2")) == 2
+
+
+def test_subagents_that_nobody_ends_are_not_remembered_for_ever():
+    caller = Agent(env={"STACK_SUBAGENT_AUTO_COMPLETE": "false"}).user()
+    for n in range(80):
+        Agent(f"child{n}", caller.project, parent="s1", title="Helper").stop("Report.")
+    assert len(caller.state.subagents) < 60 and "child79" in caller.state.subagents
