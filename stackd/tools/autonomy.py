@@ -1,5 +1,6 @@
 """The tools that show and set autonomy, and that show the scores."""
 
+from stackd.scoring import context_overflow
 from stackd.scoring.verdict import Score, score_pop, score_push
 from stackd.session import advice, moves
 from stackd.session.scene import Scene
@@ -54,7 +55,11 @@ def should_push(scene: Scene, args: ShouldPush) -> str:
     signals.failures = _either(args.error_count, signals.failures)
     signals.context = _either(args.token_count, signals.context)
     scores = score_push(signals, scene.policy)
-    return _verdict("push", scores, scene.policy.autonomy.push_threshold)
+    lines = [_verdict("push", scores, scene.policy.autonomy.push_threshold)]
+    if args.token_count is not None:
+        full = context_overflow.score(signals, scene.policy)
+        lines.append(f"A push frees no tokens; {full.name} is {full.value} ({full.evidence}).")
+    return "\n".join(lines)
 
 
 def should_pop(scene: Scene, args: ShouldPop) -> str:

@@ -113,3 +113,9 @@ def test_the_scoring_tools_use_what_was_seen_and_take_overrides():
     assert "Should pop: no" in agent.tool("should_pop", successSignals=["done"] * 9)
     fail(agent, 3)
     assert "Should push: yes" in agent.tool("should_push")
+
+
+def test_a_token_count_given_to_should_push_is_scored():
+    agent = Agent().user()
+    agent.send("model.finished", context=1000, window=100_000)
+    assert "95%" in agent.tool("should_push", tokenCount=95_000)
