@@ -42,9 +42,11 @@ def save(scene: Scene, layout: Layout) -> None:
 
 
 def view(layout: Layout) -> View:
+    """A note on a folded message goes with it: alone, its advice would be about nothing."""
+    hidden = dict.fromkeys(key for fold in layout.folds for key in fold.hidden)
     return View(
-        hidden=[key for fold in layout.folds for key in fold.hidden],
-        notes=[Note(after=note.after, text=note.text) for note in layout.notes],
+        hidden=list(hidden),
+        notes=[Note(after=n.after, text=n.text) for n in layout.notes if n.after not in hidden],
     )
 
 

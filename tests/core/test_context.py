@@ -128,6 +128,17 @@ def test_a_frame_whose_pop_was_undone_is_folded_when_it_is_popped_again():
     assert agent.send("request.building", last="pop", messages=messages).view.hidden == ["noise"]
 
 
+def test_advice_given_inside_a_frame_is_folded_with_it():
+    agent = Agent().user()
+    agent.push("Noisy", call="push")
+    for n in range(3):
+        agent.bash(f"make {n}", exit=1)
+    assert len(agent.send("request.building", last="noise").view.notes) == 1
+    agent.pop(call="pop")
+    messages = [exchange("push"), exchange("noise", 200_000), exchange("pop")]
+    assert agent.send("request.building", last="pop", messages=messages).view.notes == []
+
+
 @st.composite
 def histories(draw):
     """Calls and results in one message or in several, with results that may come late."""
