@@ -151,4 +151,4 @@ def _renew(scene: Scene) -> None:
     session.progress = Progress(
         stop_states=[session.files], compaction_states=[progress.mark(session)]
     )
-    session.ending, session.running = None, True
+    session.ending, session.unanswered, session.running = None, None, True

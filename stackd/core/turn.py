@@ -11,6 +11,7 @@ from stackd.session import advice, checks, layout, moves, subagents
 from stackd.session.scene import Scene, digest
 from stackd.session.state import remember
 from stackd.text import one_line, tail
+from stackd.words.reader import HELD
 
 _TEST_FILE = re.compile(
     r"(?:^|/)(?:tests?|specs?|__tests__|testdata)/|(?:^|/)(?:test_|conftest\.)"
@@ -48,6 +49,10 @@ def on_end(scene: Scene, event: TurnEnded) -> None:
 
 def judge(scene: Scene, event: TurnEnded) -> None:
     now = situation.observe(scene, event)
+    # The answer to the host's question tool comes without a message.
+    in_words = event.finish == "stop" and not (event.summary or event.question_open)
+    if in_words and now.reading.kind in HELD:
+        scene.session.unanswered = now.reading
     while isinstance(verdict := stop.decide(now), Complete):
         _complete(scene, verdict)
         now = situation.observe(scene, event)

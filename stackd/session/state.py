@@ -8,6 +8,7 @@ from stackd.events.inbound import Todo, ToolCalled, TurnEnded
 from stackd.events.outbound import AskPermission, Outcome, RunCheck, Wait
 from stackd.scoring.trail import Trail
 from stackd.text import one_line
+from stackd.words.reader import Reading
 
 LISTED = 50
 
@@ -168,6 +169,8 @@ class Session(BaseModel):
     turns: list[str] = []
     """Turns that have had their decision."""
     last_words: str = ""
+    unanswered: Reading | None = None
+    """A question in the last words of a turn since the user's message."""
     last_decision: str = ""
     held: dict[str, Held] = {}
 

@@ -94,3 +94,13 @@ def test_resume_does_not_go_past_esc_or_a_question(held):
     agent.send("steered", action="resume")
     agent.bash("cat build.log")
     assert agent.stop() is None
+
+
+@pytest.mark.parametrize("fields", [{"background": 1}, {"late": True}])
+def test_a_question_stands_when_the_host_wakes_the_agent(fields):
+    agent = working()
+    agent.end("Okay to force-push?", **fields)
+    agent.bash("cat build.log")
+    assert agent.stop("The build has finished.") is None
+    assert agent.verdict() == ("ask", "approval", "needs_you")
+    assert agent.user("Yes").stop()
