@@ -43,7 +43,7 @@ def on_end(scene: Scene, event: TurnEnded) -> None:
     elif scene.policy.autonomy.level == "manual":
         session.running = False
         scene.decide("stop", "manual", False, summary="At the manual level, stops are not judged.")
-    elif not (session.ending and session.ending.halted):
+    elif not (session.ending and (session.ending.halted or session.ending.reason == event.finish)):
         judge(scene, event)
 
 
@@ -78,6 +78,9 @@ def judge(scene: Scene, event: TurnEnded) -> None:
 
 
 def on_continuation_failed(scene: Scene, event: ContinuationFailed) -> None:
+    if not scene.session.spent.stops:
+        # The user has written since, and that turn is supervised afresh.
+        return
     summary = f"The host started no turn for a continuation, twice. {one_line(event.error, 200)}"
     outcome.conclude(scene, Verdict("stop", "continuation_failed", summary.strip(), "error"))
 

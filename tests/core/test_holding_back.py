@@ -104,3 +104,17 @@ def test_a_question_stands_when_the_host_wakes_the_agent(fields):
     assert agent.stop("The build has finished.") is None
     assert agent.verdict() == ("ask", "approval", "needs_you")
     assert agent.user("Yes").stop()
+
+
+def test_a_failed_continuation_does_not_end_the_users_next_turn():
+    agent = working()
+    agent.stop()
+    agent.user("go on").send("continuation.failed")
+    assert agent.stop()
+
+
+def test_esc_during_a_check_is_announced_once():
+    agent = checked(status="aborted")
+    agent.stop()
+    agent.stop(finish="aborted")
+    assert [notice.outcome for notice in agent.notices] == ["stopped"]
