@@ -102,6 +102,7 @@ def _redo(scene: Scene) -> None:
             if now and (now.session == frame.session or given_back):
                 scene.tree.update(now, **dict(frame))
         _restore(scene, undone.point, undone.layout)
+        scene.session.ending = undone.point.ending or _UNDONE
         scene.project.shelf[key] = ""
 
 

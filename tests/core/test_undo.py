@@ -34,3 +34,11 @@ def test_the_check_binds_the_request_that_replaces_the_first():
     agent.checks["make test"] = ("failed", "boom")
     agent.send("turn.undone", message="m1")
     assert "boom" in agent.user("Build the exporter").stop("Done.")
+
+
+def test_a_redo_brings_back_the_outcome():
+    agent = Agent().user(message="m1")
+    agent.stop("Done.")
+    for message, outcome in (("m1", "stopped"), (None, "done")):
+        agent.send("turn.undone", message=message)
+        assert agent.state.ending.outcome == outcome
