@@ -9,6 +9,7 @@ import time
 from contextlib import suppress
 
 from stackd.host.scripted import say, subagent
+from stackd.tools.catalog import TOOLS, parameters
 from tests.support.host import alive, wait_for
 from tests.support.work import actions, finish_todos, todos
 
@@ -30,6 +31,8 @@ def test_the_latch_holds_an_empty_reply_and_background_work_and_leaves_no_litter
     assert script.requests[-1].text.count("The report.") == 1
     for before, after in zip(script.requests, script.requests[1:], strict=False):
         assert after.entries[: len(before.entries)] == before.entries
+        assert {name: after.tools[name] for name in TOOLS} == {n: parameters(n) for n in TOOLS}
+        assert after.tools == before.tools
     stored = json.loads(host.execute("opencode", "export", decisions[0]["session"]).stdout)
     parts = [part for message in stored["messages"] for part in message["parts"]]
     assert [p["state"]["status"] for p in parts if p.get("tool") == "stackd"] == ["completed"] * 2

@@ -9,7 +9,7 @@ import { App } from "./chat.ts"
 import { COMMAND, noteOtherCommand, runCommand } from "./command.ts"
 import { Display } from "./display.ts"
 import { onEvent } from "./events.ts"
-import { handled } from "./internals.ts"
+import { allowOptionalArguments, handled } from "./internals.ts"
 import { Latch } from "./latch.ts"
 import { newMessage } from "./messages.ts"
 import { beforeCompaction, beforeRequest } from "./requests.ts"
@@ -43,7 +43,7 @@ export async function server({ client, directory }: PluginInput): Promise<Hooks 
   const latch = new Latch()
   const guard = supervisor.guard.bind(supervisor)
 
-  return {
+  const hooks: Hooks & Stopping = {
     ...toolHooks(app),
 
     config: guard("config", (config) => configure(app, config)),
@@ -100,4 +100,6 @@ export async function server({ client, directory }: PluginInput): Promise<Hooks 
       await within(CLOSING_MS, display.flush())
     }),
   }
+  allowOptionalArguments(hooks, supervisor.tools)
+  return hooks
 }

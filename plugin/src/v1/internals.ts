@@ -2,6 +2,8 @@
 // if a release takes one of these away.
 
 import { isMainThread } from "node:worker_threads"
+import type { Hooks } from "@opencode-ai/plugin"
+import type { Tool } from "../manifest.ts"
 import type { Client, Part } from "./api.ts"
 
 type Call = (options: { url: string; body?: object; throwOnError: true }) => Promise<unknown>
@@ -50,4 +52,24 @@ export function handled(): Error {
     cookies: { cookies: {} },
     body: { _tag: "Empty" },
   })
+}
+
+/**
+ * From a tool's `args` the host makes a schema in which all are required, so this mends it.
+ * The hook is awaited for every tool at every step, at a cost that shows. It therefore takes
+ * itself away once the host is seen to keep the mended schemas.
+ */
+export function allowOptionalArguments(hooks: Hooks, tools: Tool[]): void {
+  const pending = new Map(tools.map((tool) => [tool.name, tool.parameters]))
+  const mended = new WeakSet<object>()
+  hooks["tool.definition"] = async ({ toolID }, output) => {
+    const parameters = pending.get(toolID)
+    if (!parameters) return
+    const schema = (output as { jsonSchema?: Record<string, unknown> }).jsonSchema ?? {}
+    if (mended.has(schema)) pending.delete(toolID)
+    if (pending.size === 0) delete hooks["tool.definition"]
+    for (const key of Object.keys(schema)) Reflect.deleteProperty(schema, key)
+    mended.add(schema)
+    Object.assign(output, { jsonSchema: Object.assign(schema, parameters) })
+  }
 }

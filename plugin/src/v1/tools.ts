@@ -9,7 +9,7 @@ import { idle } from "./turns.ts"
 
 export function toolHooks(app: App): Hooks {
   const { supervisor } = app
-  const ours = new Map(supervisor.tools.map((tool) => [tool.name, tool]))
+  const ours = new Set(supervisor.tools.map((tool) => tool.name))
 
   const definitions = supervisor.tools.map(({ name, description, parameters }) => {
     const execute = async (args: unknown, context: Call) => {
@@ -28,11 +28,6 @@ export function toolHooks(app: App): Hooks {
 
   return {
     tool: Object.fromEntries(definitions),
-    // From `args` alone the host would make every argument required.
-    "tool.definition": async ({ toolID }, output) => {
-      const tool = ours.get(toolID)
-      if (tool) Object.assign(output, { jsonSchema: tool.parameters })
-    },
     "tool.execute.before": async ({ sessionID, callID }) => {
       app.chats.get(sessionID)?.began.set(callID, performance.now())
     },
