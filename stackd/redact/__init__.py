@@ -3,6 +3,7 @@
 A check that is changed here gets refused, so what is only talk about a secret has to stay.
 """
 
+from itertools import islice
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import re2
@@ -13,7 +14,7 @@ from stackd.redact.values import MARK
 if TYPE_CHECKING:
     from pydantic import BaseModel
 
-__all__ = ["MARK", "holds_secret", "redact", "redact_event"]
+__all__ = ["MARK", "holds_secret", "is_crowded", "redact", "redact_event"]
 
 _Event = TypeVar("_Event", bound="BaseModel")
 # Ids and fingerprints, in events and in imported frames. Any other field is taken for free text.
@@ -26,6 +27,14 @@ _FRAME_IDS = {"sessionID", "parentSessionID", "plannedChildren"}
 _PASSES = 4
 # One pass of RE2 clears most text, several times faster than the search itself.
 _ANY_SIGN = re2.compile("|".join([*shapes.SIGNS, *named.SIGNS]).encode())
+# Counted apart, since a URL may span any number of names.
+_EACH_KIND = [re2.compile("|".join(kind.SIGNS).encode()) for kind in (shapes, named)]
+
+
+def is_crowded(data: bytes, most: int) -> bool:
+    """Whether more than `most` places would need a closer look, which is what takes the time."""
+    places = (place for signs in _EACH_KIND for place in signs.finditer(data))
+    return any(islice(places, most, None))
 
 
 def redact(text: str) -> str:

@@ -3,16 +3,20 @@
 import re
 
 from pydantic import ValidationError
-from pydantic_core import ErrorDetails
+from pydantic_core import ErrorDetails, to_json
 
 from stackd.events.inbound import EVENT, Event
-from stackd.redact import redact
+from stackd.redact import is_crowded, redact
 from stackd.text import one_line
 
 MAX_BYTES = 8 * 2**20
 TOO_LARGE = "The event is too large: the limit is 8 MiB."
 # Checking a value costs far more than its few bytes, above all when it is wrong.
 _MAX_VALUES = 100_000
+# Every session waits while one event is redacted.
+_MAX_SUSPECTS = 30_000
+# A body of this size can pass neither limit.
+_SMALL_BYTES = 2 * _MAX_SUSPECTS
 _STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+"?', re.DOTALL)
 
 
@@ -25,8 +29,19 @@ class Refused(Exception):
 def parse(body: bytes) -> Event:
     if len(body) > MAX_BYTES:
         raise Refused(TOO_LARGE, 413)
+    if len(body) <= _SMALL_BYTES:
+        return _validated(body)
     if _values(body) > _MAX_VALUES and _values(_STRING.sub(b"", body)) > _MAX_VALUES:
         raise Refused(f"The event has too many values: the limit is {_MAX_VALUES:,}.", 413)
+    event = _validated(body)
+    # Written anew, because the sender's escapes may hide them.
+    if is_crowded(to_json(event), _MAX_SUSPECTS):
+        limit = f"the limit is {_MAX_SUSPECTS:,}"
+        raise Refused(f"The event has too many places that may hold a secret: {limit}.", 413)
+    return event
+
+
+def _validated(body: bytes) -> Event:
     try:
         return EVENT.validate_json(body.removeprefix(b"\xef\xbb\xbf"))
     except ValidationError as error:

@@ -33,6 +33,9 @@ def daemon(tmp_path_factory):
         (HEAD + '"type": "user.message", "text": "' + "a" * 2**23 + '"}', 413, "8 MiB"),
         (HEAD + '"type": "step.finished", "paths": [' + "1," * 10**6 + "1]}", 413, "many values"),
         (HEAD + '"type": "user.message", "text": "' + '\\",' * 10**6, 400, "Malformed JSON"),
+        (HEAD + '"type": "user.message", "text": "' + "PASS=a1b2 " * 700_000 + '"}', 413, "secret"),
+        (HEAD + '"type": "user.message", "text": "' + "\\u006bey:" * 40_000 + '"}', 413, "secret"),
+        (HEAD + '"type": "user.message", "text": "://' + "key:" * 40_000 + '@"}', 413, "secret"),
     ],
     ids=lambda value: str(value)[-24:],
 )
