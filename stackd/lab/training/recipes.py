@@ -9,7 +9,7 @@ from stackd.lab.training.fit import Features, Fitted, fit, shared
 from stackd.words import features, switch
 from stackd.words.reader import CLASSES
 
-THRESHOLDS = {"last_words": 0.23, "task_switch": 0.55}
+THRESHOLDS = {"last_words": 0.23, "task_switch": 0.65}
 # A word is kept only if this many owners used it, so that the weights hold nobody's own words.
 OWNERS = 5
 # What a mistake on each kind costs. Reports are many, and mostly easy.
