@@ -16,11 +16,14 @@ from stackd.text import one_line, plural, printable
 def forget(session: str | None, yes: bool) -> None:
     """Delete this project's events, decisions and frames, from the database and the mirror.
 
+    Without --session, the backups of the Stack plugin's files go too.
+
     \b
     Example:
       stackd forget --session ses_4f2a --yes
     """
     from stackd import client
+    from stackd.store import backups
     from stackd.store.history import History
 
     project = str(paths.project_root(Path.cwd()))
@@ -29,13 +32,16 @@ def forget(session: str | None, yes: bool) -> None:
         sessions = [row.id for row in history.sessions(project)]
     if session is not None and session not in sessions:
         raise UserError(f"{project} has no session {one_line(session)}. See `stackd status`.")
-    if not known:
+    copies = backups.of(project)
+    if not known and not copies:
         click.echo(printable(f"stackd knows nothing of {project}."))
         return
     if not yes:
         if not sys.stdin.isatty():
             raise UserError("This cannot be undone. Run it in a terminal, or add --yes.")
         what = f"session {session}" if session else plural(len(sessions), "session")
+        if copies and not session:
+            what += f" and {plural(len(copies), 'backup')}"
         click.confirm(printable(f"Forget {what} of {project}, for good?"), abort=True)
     client.ensure()
     done = client.request("POST", "/v1/forget", {"project": project, "session": session})

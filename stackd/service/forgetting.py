@@ -2,8 +2,8 @@
 
 import time
 
-from stackd.service.supervisor import Supervisor, now_ms
-from stackd.store import retention
+from stackd.service.supervisor import StoreError, Supervisor, now_ms
+from stackd.store import backups, retention
 from stackd.store.history import History
 from stackd.store.state import project_id
 
@@ -19,6 +19,8 @@ def forget(supervisor: Supervisor, path: str, session: str | None) -> int:
     names = {row.id for row in history.sessions(path)}
     if session is not None:
         names &= set(history.family(path, session))
+    else:
+        _forget_backups(path)
     with database.transaction():
         for name in names:
             retention.forget_session(sql, project, name)
@@ -46,6 +48,13 @@ def prune(supervisor: Supervisor) -> bool:
     if more:
         retention.release_space(database.sql)
     return more
+
+
+def _forget_backups(path: str) -> None:
+    try:
+        backups.forget(path)
+    except OSError as error:
+        raise StoreError(f"stackd cannot delete the project's backups: {error}") from error
 
 
 def _show(supervisor: Supervisor, path: str) -> None:

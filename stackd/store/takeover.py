@@ -1,14 +1,12 @@
 """Taking over a folder that the Stack plugin wrote, or a mirror whose database is gone."""
 
-import hashlib
-from pathlib import Path
 from typing import Any
 
-from stackd import paths
 from stackd.errors import UserError
 from stackd.frames.tree import MAX_FRAMES
 from stackd.redact import redact
 from stackd.session.project import Project
+from stackd.store import backups
 from stackd.store.mirror_folder import FRAMES, STATE, Folder, opened
 from stackd.store.takeover_reading import recover
 from stackd.text import one_line, plural
@@ -33,9 +31,10 @@ def take(project: Project) -> tuple[list[dict[str, Any]], list[str]]:
         damage.append(f"Lost: {_listed(lost)}.")
     if not frames and not damage:
         return [], []
+    backup = backups.keep(project.path, files)
     notices = [
         f"stackd took over {plural(len(frames), 'frame')} from .opencode/stack. None is open work "
-        f"until it is activated. The old files are kept in {_back_up(project.path, files)}."
+        f"until it is activated. The old files are kept in {backup}."
     ]
     if damage:
         verdict = "" if lost else " No frame that the other files name is missing."
@@ -69,15 +68,3 @@ def _files(folder: Folder) -> dict[str, bytes | None]:
             for name in names:
                 add(frames, name, f"{FRAMES}/{name}")
     return files
-
-
-def _back_up(project: str, files: dict[str, bytes | None]) -> Path:
-    """Kept outside the project, where starting afresh and `git clean` cannot reach it."""
-    digest = hashlib.sha256(repr((project, files)).encode()).hexdigest()[:12]
-    backups = paths.private_dir(paths.private_dir(paths.state_dir()) / "backups")
-    target = paths.private_dir(backups / f"{Path(project).name[:40]}-{digest}")
-    paths.private_dir(target / FRAMES)
-    for name, data in files.items():
-        if data is not None:
-            (target / name).write_bytes(data)
-    return target

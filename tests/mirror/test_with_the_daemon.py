@@ -41,3 +41,17 @@ def test_old_state_is_taken_over_mirrored_and_archived_across_a_restart(tmp_path
         daemon.call("stack_frame_push", title="New work", successCriteria="It works")
         daemon.send("turn.ended", turn="t2", text="Started.")
         assert [frame["title"] for frame in state()["frames"].values()][1:] == ["New work"]
+
+
+def test_forgetting_a_project_deletes_its_backups_and_no_others(tmp_path):
+    with Daemon(tmp_path) as daemon:
+        namesake = daemon.project.parent / "elsewhere" / daemon.project.name
+        for project in (daemon.project, namesake):
+            (project / ".opencode/stack").mkdir(parents=True)
+            (project / ".opencode/stack/state.json").write_text(json.dumps({"frames": OLD}))
+            opened = daemon.send("session.opened", project=str(project))
+        daemon.stackd("forget", "--session", "s1", "--yes")
+        assert len(list((daemon.state / "backups").iterdir())) == 2
+        daemon.stackd("forget", "--yes")
+        [kept] = (daemon.state / "backups").iterdir()
+        assert str(kept) in json.dumps(opened)
