@@ -40,7 +40,7 @@ def verify(folder, runtime):
     done = subprocess.run(
         ["systemd-analyze", "--user", "verify", *units], env=env, capture_output=True, text=True
     )
-    assert done.returncode == 0 and "stackd" not in done.stderr, done.stderr
+    assert (done.returncode, done.stdout + done.stderr) == (0, "")
 
 
 def activate(daemon, path, env, **options):
