@@ -8,40 +8,50 @@ from pydantic_core import to_json
 
 from stackd.events.inbound import FramesArchived, FramesImported
 from stackd.events.outbound import Reply
+from stackd.fleet.messages import MAX_BYTES
 from stackd.policy.fleet import Fleet
 from stackd.service import intake
 from stackd.service.intake import Refused
 from stackd.service.supervisor import StoreError, Supervisor
 
-PER_SECOND = 200
+_MESSAGES_A_SECOND = 200
 
 
 class _Control(BaseModel):
     action: Literal["pause", "resume"]
 
 
+class _Allowance:
+    """Local sessions share the daemon's one thread, so a flood is turned away."""
+
+    def __init__(self) -> None:
+        self._second = self._messages = self._bytes = 0
+
+    def spend(self, payload: bytes) -> None:
+        if (second := int(time.monotonic())) != self._second:
+            self._second, self._messages, self._bytes = second, 0, 0
+        if self._messages >= _MESSAGES_A_SECOND or self._bytes + len(payload) > MAX_BYTES:
+            raise Refused(f"The limit is {_MESSAGES_A_SECOND} messages and 1 MiB a second.")
+        self._messages += 1
+        self._bytes += len(payload)
+
+
 class Remote:
     def __init__(self, supervisor: Supervisor) -> None:
         self._supervisor = supervisor
-        self._second = self._taken = 0
+        # One each, so that a flood of events cannot keep a pause out.
+        self._allowances = {"control": _Allowance(), "events": _Allowance()}
 
     def answer(self, fleet: Fleet, leaf: str, payload: bytes) -> bytes:
         key = f"allow_{leaf}"
         try:
             if not getattr(fleet, key, False):
                 raise Refused(f"This daemon's policy does not set fleet.{key}.")
-            self._count()
+            self._allowances[leaf].spend(payload)
             answer = self._control(payload) if leaf == "control" else self._event(payload)
         except (Refused, StoreError) as error:
             return to_json({"error": str(error)})
         return to_json(answer, exclude_none=True)
-
-    def _count(self) -> None:
-        """Local sessions share the daemon's one thread, so a flood is turned away."""
-        second = int(time.monotonic())
-        self._second, self._taken = second, self._taken + 1 if second == self._second else 1
-        if self._taken > PER_SECOND:
-            raise Refused(f"Too many messages: the limit is {PER_SECOND} a second.")
 
     def _control(self, payload: bytes) -> dict[str, bool]:
         try:
