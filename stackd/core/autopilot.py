@@ -37,15 +37,26 @@ def score(scene: Scene, ran_check: bool = False) -> None:
         signals.check = True
     pushes, pops = score_push(signals, scene.policy), score_pop(signals, scene.policy)
     session.scores = {each.name: each.value for each in pushes + pops}
-    pushes = [each for each in pushes if each.value >= autonomy.push_threshold]
-    pops = [each for each in pops if each.value >= autonomy.pop_threshold]
+    pushes = _reaching(pushes, autonomy.push_threshold)
+    pops = _reaching(pops, autonomy.pop_threshold)
+    if pushes or pops or session.circling_since is not None:
+        _act(scene, pushes, pops, checked=signals.check is not None)
 
+
+def _reaching(ranked: list[Score], threshold: int) -> list[Score]:
+    if not ranked or ranked[0].value < threshold:
+        return []
+    return [each for each in ranked if each.value >= threshold]
+
+
+def _act(scene: Scene, pushes: list[Score], pops: list[Score], checked: bool) -> None:
+    session = scene.session
     circling = next((each for each in pops if each.name == "stagnation"), None)
     if _goes_on_circling(scene, circling):
         return
     if moves.active(scene).kind == "automatic":
         pushes = [each for each in pushes if each.name != "failure_boundary"]
-    if scene.auto or signals.check is None:
+    if scene.auto or not checked:
         # `auto` completes a frame itself when the turn ends, and needs no advice for it.
         pops = [each for each in pops if each.name != "goal_completion"]
     if firing := _first_cool(scene, pushes):
@@ -58,8 +69,6 @@ def score(scene: Scene, ran_check: bool = False) -> None:
 
 def _first_cool(scene: Scene, scores: list[Score]) -> Score | None:
     """The strongest score that is not cooling down. Each time it fires, its cooldown doubles."""
-    if not scores:
-        return None
     cooling, step = moves.focus(scene).cooling, scene.session.total.steps
     for each in scores:
         until, length = cooling.get(each.name, (0, 0))

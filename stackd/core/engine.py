@@ -9,11 +9,8 @@ from stackd.events.inbound import (
     WHOLE_PROJECT,
     CheckFinished,
     Event,
-    FramesArchived,
-    FramesImported,
     PermitAnswered,
     SessionOpened,
-    Steered,
     ToolCalled,
     WaitFinished,
 )
@@ -31,13 +28,13 @@ def step(project: Project, event: Event, rules: Rules) -> Reply:
     """Apply one event to `project`, in place. The same events and rules give the same replies."""
     project.meta.tick += 1
     reply = Reply()
-    if isinstance(event, FramesImported):
+    if event.type == "frames.imported":
         takeover.on_import(project, event, reply)
-    elif isinstance(event, FramesArchived):
+    elif event.type == "frames.archived":
         takeover.on_archive(project)
     elif event.session != WHOLE_PROJECT:
         _in_session(_scene(project, event, rules, reply))
-    elif isinstance(event, Steered):
+    elif event.type == "steered":
         steering.on_project(project, event)
     return reply
 
@@ -54,16 +51,17 @@ def _scene(project: Project, event: Event, rules: Rules, reply: Reply) -> Scene:
     top = session
     while top.parent and (caller := project.sessions.get(top.parent)):
         top = caller
-    for each in (session, top):
-        project.sessions[each.id] = each
+    project.sessions[session.id] = session
+    if top is not session:
+        project.sessions[top.id] = top
     return Scene(project, session, top, rules, event, reply)
 
 
 def _in_session(scene: Scene) -> None:
     session, event, reply = scene.session, scene.event, scene.reply
     limits.count_time(scene.top, event)
-    session.updated_at = event.at
     if session.parent:
+        session.updated_at = event.at
         subagents.on_event(scene, is_message=event.type in ("user.message", "model.finished"))
     _HANDLERS[event.type](scene, event)
     reply.supervised = scene.auto

@@ -58,7 +58,8 @@ def see_step(session: Session, step: StepFinished) -> bool:
         checks.forget_failures(session)
     if step.files is not None:
         return see_files(session, step.files)
-    session.unseen_writes |= not reads
+    if not (reads or session.unseen_writes):
+        session.unseen_writes = True
     if step.tool in ("edit", "write"):
         # For a client that takes no fingerprints, the latest edit stands for the state.
         session.files = digest(f"{step.paths} {step.input}")

@@ -140,8 +140,9 @@ def _count(scene: Scene, step: StepFinished, new_state: bool) -> None:
         counter.steps += 1
     session.trail.observe(step, new_state, scene.policy)
     if not autopilot.enforce_limits(scene) and _has_frame(scene):
-        moves.focus(scene).steps += 1
-        check = moves.own(scene).check
+        frame = moves.own(scene)
+        moves.focus(scene, frame).steps += 1
+        check = frame.check
         autopilot.score(scene, ran_check=bool(check) and (step.input, step.exit) == (check, 0))
 
 

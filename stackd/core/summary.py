@@ -1,5 +1,6 @@
 """A session at a glance, for `status`, `watch`, `report` and the fleet."""
 
+from dataclasses import asdict
 from typing import Literal
 
 from pydantic import BaseModel
@@ -63,7 +64,7 @@ def summarize(project: Project, session_id: str, rules: Rules) -> SessionSummary
     policy, ending, spent = rules.for_session(top), session.ending, session.spent
     root, active = project.tree.get(session.root), project.tree.get(session.active)
     commands = [*session.goal.checks, *([active.check] if active and active.check else [])]
-    used = spent.model_dump() | {"minutes": round(spent.milliseconds / 60_000, 1)}
+    used = asdict(spent) | {"minutes": round(spent.milliseconds / 60_000, 1)}
     return SessionSummary(
         project=project.path,
         session=session.id,

@@ -4,7 +4,7 @@ A step is a repeat when an earlier one had the same action and result, or when i
 an earlier one did, whatever was tried. Progress restarts the count, and polling is no repeat.
 """
 
-from pydantic import BaseModel
+from dataclasses import dataclass, field
 
 from stackd.events.inbound import StepFinished
 from stackd.policy.model import Policy
@@ -16,15 +16,16 @@ def _last(items: list[int], count: int) -> list[int]:
     return items[max(0, len(items) - count) :]
 
 
-class Trail(BaseModel):
+@dataclass(slots=True)
+class Trail:
     failures: int = 0
     """Commands that have failed in a row."""
-    recent: list[bool] = []
+    recent: list[bool] = field(default_factory=list)
     """For each step in the window, whether it counts as a repeat."""
     example: str = ""
     """The latest repeated step."""
-    actions: list[int] = []
-    results: list[int] = []
+    actions: list[int] = field(default_factory=list)
+    results: list[int] = field(default_factory=list)
     since_edit: int = 0
     since_pause: int = 0
     at: int = 0
@@ -38,7 +39,8 @@ class Trail(BaseModel):
         paused = step.at - self.at - (step.duration_ms if failed else 0) if self.at else 0
         if paused >= marks.polling_seconds * 1000 or steps.sleeps(step):
             self.since_pause = 0
-        repeat = not new_state and self._seen(step, action, result, len(self.actions))
+        known = result in self.results
+        repeat = known and not new_state and self._seen(step, action, result, len(self.actions))
         polling = (
             repeat
             and not (edit or step.error)
@@ -47,7 +49,7 @@ class Trail(BaseModel):
 
         if step.tool == "bash":
             self._count_failure(step, failed, polling, policy)
-        if new_state or (step.files is None and not edit and self._answer_changed(action, result)):
+        if new_state or (step.files is None and not (edit or known) and self._before_edit(action)):
             self.recent.clear()
         if repeat and not polling:
             self.example = one_line(step.input or step.name, 80)
@@ -68,13 +70,9 @@ class Trail(BaseModel):
         pairs = zip(_last(self.actions, within), results, strict=True)
         return (action, result) in pairs or steps.is_setback(step)
 
-    def _answer_changed(self, action: int, result: int) -> bool:
-        """Where nobody looked at the files, this is how an edit shows that it had an effect."""
-        return (
-            action in self.actions
-            and result not in self.results
-            and action not in _last(self.actions, self.since_edit)
-        )
+    def _before_edit(self, action: int) -> bool:
+        """Where nobody looked at the files, its new result shows that the edit had an effect."""
+        return action in self.actions and action not in _last(self.actions, self.since_edit)
 
     def _count_failure(
         self, step: StepFinished, failed: bool, polling: bool, policy: Policy

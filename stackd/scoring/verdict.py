@@ -38,7 +38,8 @@ POPS: Scorers = {
 def _ranked(scorers: Scorers, signals: Signals, policy: Policy) -> list[Score]:
     enabled = policy.autonomy.heuristics
     scores = [score(signals, policy) for name, score in scorers.items() if name in enabled]
-    return sorted(scores, key=_VALUE, reverse=True)
+    scores.sort(key=_VALUE, reverse=True)
+    return scores
 
 
 def score_push(signals: Signals, policy: Policy) -> list[Score]:

@@ -28,12 +28,13 @@ ADVICE: dict[Heuristic, str] = {
 
 
 def signals(scene: Scene) -> Signals:
-    session, frame, focus = scene.session, moves.own(scene), moves.focus(scene)
+    session, frame = scene.session, moves.own(scene)
+    focus, trail = moves.focus(scene, frame), session.trail
     checked = frame.kind == "task" and bool(frame.check)
-    todos = 0 if session.goal.suspended else len(session.open_todos)
+    todos = len(session.open_todos) if session.todos and not session.goal.suspended else 0
     return Signals(
-        failures=session.trail.failures,
-        trail=session.trail,
+        failures=trail.failures,
+        trail=trail,
         frame_steps=focus.steps,
         frame_files=len(focus.files),
         open_todos=todos,

@@ -67,7 +67,8 @@ def record(session: Session, command: str, files: str, event: CheckFinished) -> 
 
 def forget_failures(session: Session) -> None:
     """Something besides the files may have changed, such as an installed package."""
-    session.checks = {c: r for c, r in session.checks.items() if r.status == "passed"}
+    if session.checks:
+        session.checks = {c: r for c, r in session.checks.items() if r.status == "passed"}
 
 
 def describe(command: str, found: CheckResult) -> str:

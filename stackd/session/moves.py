@@ -36,12 +36,13 @@ def name_root(scene: Scene, frame: Frame) -> None:
 
 def active(scene: Scene) -> Frame:
     """The active frame or, if it has ended or another session has taken it, the next one up."""
-    frame = scene.tree.get(scene.session.active)
-    while frame and (frame.session != scene.session.id or frame.status != "in_progress"):
-        frame = scene.tree.get(frame.parent)
+    session, tree = scene.session, scene.tree
+    frame = recorded = tree.get(session.active)
+    while frame and (frame.session != session.id or frame.status != "in_progress"):
+        frame = tree.get(frame.parent)
     frame = frame or root(scene)
-    if scene.session.active != frame.id:
-        scene.session.active = frame.id
+    if frame is not recorded:
+        session.active = frame.id
     return frame
 
 
@@ -51,11 +52,12 @@ def own(scene: Scene) -> Frame:
     return scene.tree[frame.parent] if frame.kind == "automatic" and frame.parent else frame
 
 
-def focus(scene: Scene) -> Focus:
-    frame_id = own(scene).id
-    if frame_id not in scene.session.focus:
-        scene.session.focus[frame_id] = Focus()
-    return scene.session.focus[frame_id]
+def focus(scene: Scene, frame: Frame | None = None) -> Focus:
+    """`frame` is the agent's own, if the caller has it at hand."""
+    focuses, frame_id = scene.session.focus, (frame or own(scene)).id
+    if frame_id not in focuses:
+        focuses[frame_id] = Focus()
+    return focuses[frame_id]
 
 
 def create(scene: Scene, parent: Frame | None, status: Status, **fields: Any) -> Frame:
@@ -155,8 +157,8 @@ def book(scene: Scene) -> None:
     used = scene.session.unbooked
     frame = scene.tree.get(scene.session.active)
     if frame and used != Usage():
-        totals = {name: getattr(frame, name) + amount for name, amount in used}
-        scene.tree.update(frame, **totals)
+        steps, tokens = frame.steps + used.steps, frame.tokens + used.tokens
+        scene.tree.update(frame, steps=steps, tokens=tokens, cost=frame.cost + used.cost)
         scene.session.unbooked = Usage()
 
 

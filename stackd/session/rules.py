@@ -20,12 +20,10 @@ class Rules:
     _layered: dict[str, Policy] = field(default_factory=dict, init=False, repr=False)
 
     def for_session(self, session: Session) -> Policy:
-        values: dict[str, Any] = {}
-        if session.env_check:
-            values["autonomy.level"] = "auto"
-        values |= session.env | session.settings
-        if not values:
+        if not (session.env_check or session.env or session.settings):
             return self.policy
+        values: dict[str, Any] = {"autonomy.level": "auto"} if session.env_check else {}
+        values |= session.env | session.settings
         key = repr(values)
         if key not in self._layered:
             if len(self._layered) >= _CACHED_POLICIES:

@@ -26,7 +26,7 @@ def digest(text: str, size: int = 6) -> str:
     return hashlib.blake2b(text.encode(errors="replace"), digest_size=size).hexdigest()
 
 
-@dataclass
+@dataclass(slots=True)
 class Scene:
     project: Project
     session: Session
@@ -38,17 +38,17 @@ class Scene:
     answer: CheckFinished | PermitAnswered | WaitFinished | None = None
     """The host's answer, when `event` was held and is being taken up again."""
     policy: Policy = field(init=False)
+    tree: Tree = field(init=False)
+    auto: bool = field(init=False)
 
     def __post_init__(self) -> None:
+        self.tree = self.project.tree
         self.relayer()
 
     def relayer(self) -> None:
         """Call after a change to the session's own policy values."""
         self.policy = self.rules.for_session(self.top)
-
-    @property
-    def tree(self) -> Tree:
-        return self.project.tree
+        self.auto = self.policy.autonomy.level == "auto"
 
     @property
     def tick(self) -> int:
@@ -65,10 +65,6 @@ class Scene:
     @property
     def permitted(self) -> bool:
         return isinstance(self.answer, PermitAnswered) and self.answer.allowed
-
-    @property
-    def auto(self) -> bool:
-        return self.policy.autonomy.level == "auto"
 
     @property
     def paused(self) -> bool:

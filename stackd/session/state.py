@@ -1,5 +1,9 @@
-"""All that stackd knows of one session. It is saved with every event, so every list is bounded."""
+"""All that stackd knows of one session. It is saved with every event, so every list is bounded.
 
+The parts that change at every step are dataclasses, since assigning to a model is far slower.
+"""
+
+from dataclasses import dataclass, field
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Field
@@ -45,7 +49,8 @@ class Goal(BaseModel):
         remember(self.dropped, one_line(title, 80), LISTED)
 
 
-class Spent(BaseModel):
+@dataclass(slots=True)
+class Spent:
     """What the limits count. Only the user's own message renews it."""
 
     continuations: int = 0
@@ -57,7 +62,8 @@ class Spent(BaseModel):
     stops: int = 0
 
 
-class Progress(BaseModel):
+@dataclass(slots=True)
+class Progress:
     stalls: int = 0
     excuses: int = 0
     same_failure: int = 0
@@ -73,10 +79,10 @@ class Progress(BaseModel):
     """A host tool has done something since a frame or todo was last finished."""
     may_have_written: bool = False
     """Since the user's message, the agent has done more than read."""
-    stop_states: list[str] = []
-    compaction_states: list[str] = []
-    failures: list[str] = []
-    inputs: list[str] = []
+    stop_states: list[str] = field(default_factory=list)
+    compaction_states: list[str] = field(default_factory=list)
+    failures: list[str] = field(default_factory=list)
+    inputs: list[str] = field(default_factory=list)
 
 
 class CheckResult(BaseModel):
@@ -114,18 +120,20 @@ class Suggestion(BaseModel):
     state: Literal["pending", "followed", "ignored"] = "pending"
 
 
-class Focus(BaseModel):
+@dataclass(slots=True)
+class Focus:
     """What has gone on in one frame on the way from the root to the active one."""
 
     call: str | None = None
     """The tool call that made it active, where a fold may start."""
     steps: int = 0
-    files: list[str] = []
-    cooling: dict[str, tuple[int, int]] = {}
+    files: list[str] = field(default_factory=list)
+    cooling: dict[str, tuple[int, int]] = field(default_factory=dict)
     """For each heuristic that has fired: the step that ends its cooldown, and how long that is."""
 
 
-class Usage(BaseModel):
+@dataclass(slots=True)
+class Usage:
     steps: int = 0
     tokens: int = 0
     cost: float = 0
@@ -215,7 +223,8 @@ class Session(BaseModel):
 
     def drop_held_stops(self) -> None:
         """The session has moved on, so a stop that is still being decided must not act."""
-        self.held = {ref: h for ref, h in self.held.items() if not isinstance(h.event, TurnEnded)}
+        if self.held:
+            self.held = {k: h for k, h in self.held.items() if not isinstance(h.event, TurnEnded)}
 
     def count(self, name: str) -> None:
         self.counts[name] = self.counts.get(name, 0) + 1

@@ -1,6 +1,7 @@
 from itertools import count, cycle, islice
 
 import pytest
+from pydantic import TypeAdapter
 
 from stackd.events.inbound import StepFinished
 from stackd.policy.model import Policy
@@ -8,6 +9,7 @@ from stackd.scoring.signals import Signals
 from stackd.scoring.trail import Trail
 from stackd.scoring.verdict import score_pop
 
+STORED = TypeAdapter(Trail)
 POLICY = Policy()
 START = 1_800_000_000_000
 
@@ -29,7 +31,7 @@ def follow(steps, policy=POLICY):
         trail.observe(each, each.files not in states, policy)
         states.add(each.files)
         # It is saved and loaded between events.
-        trail = Trail.model_validate_json(trail.model_dump_json())
+        trail = STORED.validate_json(STORED.dump_json(trail))
         yield trail
 
 
@@ -183,4 +185,4 @@ def test_a_search_that_finds_nothing_has_not_failed(command, status, expected):
 
 def test_the_trail_stays_small():
     *_, trail = follow(step("x" * 5000 + str(n % 99), "y" * 5000) for n in range(300))
-    assert len(trail.model_dump_json()) < 2000
+    assert len(STORED.dump_json(trail)) < 2000

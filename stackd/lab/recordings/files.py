@@ -16,6 +16,7 @@ from stackd.lab.recordings import log, opencode, runs
 from stackd.lab.recordings.document import Document
 from stackd.lab.recordings.recording import Recording
 
+_CHUNK = 1 << 16
 _EXPORT = re.compile(rb'\{\s*"(?:info|messages)"')
 
 
@@ -25,7 +26,7 @@ def read(paths: Iterable[Path]) -> Iterator[Recording]:
         try:
             with path.open("rb") as stream:
                 zipped = stream.peek(1)[:1] == b"\x1f"
-                plain = BufferedReader(gzip.GzipFile(fileobj=stream)) if zipped else stream
+                plain = BufferedReader(gzip.GzipFile(fileobj=stream), _CHUNK) if zipped else stream
                 yield from _recordings(plain, str(path))
         except (EOFError, zlib.error, gzip.BadGzipFile):
             raise UserError(f"{path}: the gzip data is damaged or cut short") from None

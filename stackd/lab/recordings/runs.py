@@ -6,15 +6,15 @@ from typing import Annotated, Any, get_args
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from stackd.events.inbound import Count, Event, Id, StepFinished, ToolKind, UserMessage
-from stackd.lab.recordings.recording import PROJECT, Label, Recording, Text, mistake
+from stackd.lab.recordings.recording import PROJECT, Label, Recording, Text, mistake, well_formed
 
 _KINDS: dict[str, ToolKind] = {kind: kind for kind in get_args(ToolKind)}
 
 
 class _Step(BaseModel):
-    tool: Text
-    input: Text | None = None
-    output: Text | None = None
+    tool: str
+    input: str | None = None
+    output: str | None = None
     exit: Annotated[int, Field(ge=-(2**32), le=2**32)] | None = None
 
 
@@ -44,8 +44,8 @@ def _events(run: _Run) -> Iterator[Event]:
             project=PROJECT,
             session=run.id,
             tool=_KINDS.get(step.tool.strip().lower(), "other"),
-            input=step.input or "",
-            output=step.output or "",
+            input=well_formed(step.input or ""),
+            output=well_formed(step.output or ""),
             exit=step.exit,
             paths=[],
         )
