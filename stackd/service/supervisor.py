@@ -78,7 +78,11 @@ class Supervisor:
 
     @property
     def paused(self) -> bool:
-        return self.database.setting(_PAUSED) == "pause"
+        """The fleet's pause, which would be for ever once the fleet could no longer lift it."""
+        user = self.policies.of("")
+        fleet = user.rules.policy.fleet
+        steered = user.broken or bool(fleet.broker and fleet.allow_control)
+        return steered and self.database.setting(_PAUSED) == "pause"
 
     def steer_all(self, action: Literal["pause", "resume"]) -> None:
         """Pause or resume every project, and those that are first seen later."""

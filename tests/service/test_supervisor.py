@@ -10,6 +10,8 @@ from stackd.service.supervisor import StoreError, now_ms
 from stackd.store.history import History
 from tests.support.supervisor import write
 
+STEERED = '[fleet]\nbroker = "mqtt://127.0.0.1"\nallow_control = true\n'
+
 
 def titles(local):
     return {
@@ -108,6 +110,7 @@ def test_a_full_database_refuses_the_event_and_takes_it_later(local):
 
 
 def test_pausing_the_daemon_reaches_known_projects_and_later_ones(local):
+    write(paths.user_policy(), STEERED)
     local.begin_work()
     local.supervisor.steer_all("pause")
     local.restart()
@@ -118,6 +121,18 @@ def test_pausing_the_daemon_reaches_known_projects_and_later_ones(local):
     for project in (local.path, "later", "latest"):
         local.begin_work("s2", project=project)
         assert local.stop("s2", project=project).order.do == "continue"
+
+
+@pytest.mark.parametrize(("policy", "paused"), [("", False), ("broken", True)])
+def test_leaving_the_fleet_ends_its_pause_for_new_projects_only(local, policy, paused):
+    write(paths.user_policy(), STEERED)
+    local.begin_work()
+    local.supervisor.steer_all("pause")
+    write(paths.user_policy(), policy)
+    local.restart()
+    local.begin_work(project="later")
+    assert (local.stop(project="later").order is None) == paused
+    assert local.stop().order is None
 
 
 def test_a_project_that_is_no_path_touches_no_file(local, monkeypatch):
