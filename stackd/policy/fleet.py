@@ -1,10 +1,10 @@
 """The `[fleet]` keys."""
 
 import re
-from typing import Annotated
+from typing import Annotated, Self
 from urllib.parse import urlsplit
 
-from pydantic import AfterValidator
+from pydantic import AfterValidator, model_validator
 
 from stackd.policy.values import Positive, Section
 
@@ -15,6 +15,8 @@ def broker_url(value: str) -> str:
         raise ValueError("write it as mqtt://HOST:PORT or mqtts://HOST:PORT")
     if url.username or url.password:
         raise ValueError("keep credentials out of the address")
+    if url.path.strip("/") or url.query or url.fragment:
+        raise ValueError("nothing may follow the port")
     return value
 
 
@@ -45,3 +47,9 @@ class Fleet(Section):
     """A PEM file with this daemon's certificate and key, for a broker that asks for one."""
     outbox: Positive = 10_000
     """Messages kept while the broker is away. Past that, the oldest go, and outcomes go last."""
+
+    @model_validator(mode="after")
+    def _encrypted(self) -> Self:
+        if (self.ca_file or self.certificate_file) and urlsplit(self.broker).scheme == "mqtt":
+            raise ValueError("a certificate is named, but mqtt:// has no TLS; write mqtts://")
+        return self

@@ -38,6 +38,8 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(text):
         ("[limit]\ncost = 5", "[limit]. The nearest is [limits]"),
         ("[heuristics.stagnaton]", "[heuristics.stagnation]"),
         ('level = "auto"', "Put it under [autonomy]"),
+        ('fleet.broker = "mqtt://box:1883/team"', "nothing may follow the port"),
+        ('[fleet]\nbroker = "mqtt://box"\nca_file = "ca.pem"', "write mqtts://"),
         ("[[autonomy]]", "autonomy is a table"),
         ('[autonomy]\nlevel = "manul"', 'The nearest is "manual"'),
         ('[autonomy]\nheuristics = ["duraton"]', 'The nearest is "duration"'),
