@@ -62,5 +62,9 @@ class Frame(BaseModel):
         return self.results_short or self.results or self.reason or self.checkpoint
 
     @property
+    def open_task(self) -> bool:
+        return self.kind == "task" and self.status in OPEN
+
+    @property
     def unverified(self) -> bool:
         return self.kind == "task" and self.status == "completed" and not self.verified

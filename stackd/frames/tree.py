@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from operator import attrgetter
 
-from stackd.frames.frame import FINISHED, OPEN, Frame
+from stackd.frames.frame import FINISHED, Frame
 
 MAX_DEPTH = 100
 MAX_FRAMES = 100_000
@@ -27,6 +27,8 @@ class Tree:
         self._owned: Index = defaultdict(dict)
         self._open: Index = defaultdict(dict)
         self._blocked: Index = defaultdict(dict)
+        self._unsorted: set[str | None] = set()
+        """Sessions whose open frames may be out of order, since an old one has joined them."""
         self._next_order = 0
         for frame in _in_order(frames):
             self._insert(frame)
@@ -54,12 +56,14 @@ class Tree:
 
     def update(self, frame: Frame, **fields: object) -> None:
         """The only way to change a frame, so that the indexes and `dirty` stay true."""
-        owner = frame.session
+        owner, was_open = frame.session, frame.open_task
         for name, value in fields.items():
             setattr(frame, name, value)
         if frame.session != owner:
             for index in (self._owned, self._open, self._blocked):
                 index[owner].pop(frame.id, None)
+        if frame.open_task and not (was_open and frame.session == owner):
+            self._unsorted.add(frame.session)
         self._index(frame)
         self.dirty.add(frame.id)
 
@@ -77,7 +81,7 @@ class Tree:
 
     def open_children(self, frame: Frame) -> Iterator[Frame]:
         children = self._children.get(frame.id, {}).values()
-        return (child for child in children if child.kind == "task" and child.status in OPEN)
+        return (child for child in children if child.open_task)
 
     def finished_children(self, frame_id: str | None) -> dict[str, Frame]:
         return self._finished.get(frame_id, {})
@@ -101,7 +105,10 @@ class Tree:
         return _in_order(self._owned.get(session, {}).values())
 
     def open_tasks(self, session: str) -> list[Frame]:
-        return _in_order(self._open.get(session, {}).values())
+        if session in self._unsorted:
+            self._unsorted.remove(session)
+            self._open[session] = {f.id: f for f in _in_order(self._open[session].values())}
+        return list(self._open.get(session, {}).values())
 
     def blocked(self, session: str) -> list[Frame]:
         return _in_order(self._blocked.get(session, {}).values())
@@ -115,7 +122,7 @@ class Tree:
     def _index(self, frame: Frame) -> None:
         self._owned[frame.session][frame.id] = frame
         for entries, belongs in (
-            (self._open[frame.session], frame.kind == "task" and frame.status in OPEN),
+            (self._open[frame.session], frame.open_task),
             (self._blocked[frame.session], frame.status == "blocked"),
             (self._finished[frame.parent], frame.kind != "automatic" and frame.status in FINISHED),
         ):

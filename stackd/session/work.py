@@ -16,6 +16,8 @@ class Work:
     blocked: list[Frame] = field(default_factory=list)
     set_aside: bool = False
     """There is earlier work, which the user's last message has suspended."""
+    held_up: set[str] = field(default_factory=set)
+    """The frames above and below a blocked one."""
 
     @property
     def open(self) -> bool:
@@ -40,20 +42,23 @@ def survey(scene: Scene) -> Work:
     frames = tree.open_tasks(session.id)
     if held_up:
         frames = [frame for frame in frames if frame.id not in held_up]
-    return Work(frames, session.open_todos, blocked)
+    return Work(frames, session.open_todos, blocked, held_up=held_up)
 
 
 def next_frame(scene: Scene, work: Work) -> Frame | None:
     """The first open leaf, looking below the active frame before anywhere else."""
     if not work.frames:
         return None
-    available = {frame.id for frame in work.frames}
+
+    def available(frame: Frame) -> bool:
+        mine = frame.session == scene.session.id
+        return mine and frame.open_task and frame.id not in work.held_up
 
     def first_child(parent: Frame) -> Frame | None:
-        return next((c for c in scene.tree.open_children(parent) if c.id in available), None)
+        return next(filter(available, scene.tree.open_children(parent)), None)
 
     frame = moves.own(scene)
-    if frame.id not in available:
+    if not available(frame):
         frame = first_child(frame) or work.frames[0]
     while child := first_child(frame):
         frame = child
