@@ -4,6 +4,8 @@ import logging
 import os
 import socket
 import ssl
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -15,6 +17,7 @@ from stackd import paths
 from stackd.errors import UserError
 from stackd.fleet.messages import MAX_BYTES
 from stackd.policy.fleet import Fleet
+from stackd.text import one_line
 
 _QUEUED = 1000
 # paho logs each packet and aiomqtt each burst. What matters arrives as an exception.
@@ -26,11 +29,6 @@ def client(
 ) -> aiomqtt.Client:
     url = urlsplit(fleet.broker)
     secure = url.scheme == "mqtts"
-    try:
-        password = os.environ.get("STACKD_MQTT_PASSWORD") or _password(fleet)
-        tls = _tls(fleet) if secure else None
-    except (OSError, ValueError) as error:
-        raise UserError(f"Cannot read a file that [fleet] names: {error}") from error
     # The broker itself then drops a larger message.
     limits = Properties(PacketTypes.CONNECT)  # type: ignore[no-untyped-call]
     limits.MaximumPacketSize = MAX_BYTES
@@ -38,12 +36,12 @@ def client(
         url.hostname or "",
         url.port or (8883 if secure else 1883),
         username=os.environ.get("STACKD_MQTT_USERNAME") or fleet.username or None,
-        password=password,
+        password=os.environ.get("STACKD_MQTT_PASSWORD") or _password(fleet),
         identifier=identifier,
         will=will,
         protocol=aiomqtt.ProtocolVersion.V5,
         properties=limits,
-        tls_context=tls,
+        tls_context=_tls(fleet) if secure else None,
         timeout=5,
         keepalive=20,
         logger=_QUIET,
@@ -53,19 +51,26 @@ def client(
     )
 
 
-def _file(name: str) -> Path:
-    return paths.user_policy().parent / Path(name).expanduser()
+@contextmanager
+def _file(key: str, name: str) -> Iterator[Path]:
+    try:
+        yield paths.user_policy().parent / Path(name).expanduser()
+    except (OSError, ValueError, RuntimeError) as error:
+        raise UserError(f"Cannot read fleet.{key}, {one_line(name)}: {error}") from error
 
 
 def _password(fleet: Fleet) -> str | None:
     if not fleet.password_file:
         return None
-    return _file(fleet.password_file).read_text(encoding="utf-8-sig").strip("\n")
+    with _file("password_file", fleet.password_file) as file:
+        return file.read_text(encoding="utf-8-sig").strip("\n")
 
 
 def _tls(fleet: Fleet) -> ssl.SSLContext:
-    context = ssl.create_default_context(cafile=_file(fleet.ca_file) if fleet.ca_file else None)
+    with _file("ca_file", fleet.ca_file) as file:
+        context = ssl.create_default_context(cafile=file if fleet.ca_file else None)
     if fleet.certificate_file:
-        # With no password given, OpenSSL would ask the terminal for an encrypted key's.
-        context.load_cert_chain(_file(fleet.certificate_file), password="")
+        with _file("certificate_file", fleet.certificate_file) as file:
+            # With no password given, OpenSSL would ask the terminal for an encrypted key's.
+            context.load_cert_chain(file, password="")
     return context

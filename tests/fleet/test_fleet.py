@@ -7,7 +7,10 @@ from pathlib import Path
 
 import pytest
 
+from stackd.errors import UserError
+from stackd.fleet import connection
 from stackd.fleet.outbox import Outbox
+from stackd.policy.fleet import Fleet
 from stackd.store import schema
 from tests.support.broker import Broker, Listener
 from tests.support.daemon import Daemon, wait_for
@@ -132,9 +135,8 @@ def test_junk_is_refused_and_remote_events_touch_no_file_or_local_session(tmp_pa
             for event in (push, daemon.event("turn.ended", turn="t1")):
                 listener.publish("stackd/one/events", json.dumps(event))
             wait_for(lambda: len(listener.on("replies")) == 12)
-            assert ["error" in reply for reply in listener.on("replies")] == [True] * 10 + [
-                False
-            ] * 2
+            refused = ["error" in reply for reply in listener.on("replies")]
+            assert refused == [True] * 10 + [False] * 2
             assert list(daemon.project.iterdir()) == []
             assert "Remote" not in daemon.call("stack_tree")
             assert not daemon.request("GET", "/v1/status")["paused"]
@@ -143,28 +145,13 @@ def test_junk_is_refused_and_remote_events_touch_no_file_or_local_session(tmp_pa
 
 
 def test_tls_passwords_and_the_manuals_acl(tmp_path):
-    def run(*command):
-        subprocess.run(command, cwd=tmp_path, check=True, capture_output=True)
-
-    run(
-        *[
-            "openssl",
-            "req",
-            "-x509",
-            "-newkey",
-            "rsa:2048",
-            "-nodes",
-            "-keyout",
-            "key.pem",
-            "-out",
-            "cert.pem",
-            "-days",
-            "1",
-        ],
-        *("-subj", "/CN=127.0.0.1", "-addext", "subjectAltName=IP:127.0.0.1"),
-    )
-    run("mosquitto_passwd", "-c", "-b", "passwords", "one", "first")
-    run("mosquitto_passwd", "-b", "passwords", "operator", "second")
+    for command in (
+        "openssl req -x509 -newkey rsa:2048 -nodes -keyout key.pem -out cert.pem -days 1"
+        " -subj /CN=127.0.0.1 -addext subjectAltName=IP:127.0.0.1",
+        "mosquitto_passwd -c -b passwords one first",
+        "mosquitto_passwd -b passwords operator second",
+    ):
+        subprocess.run(command.split(), cwd=tmp_path, check=True, capture_output=True)
     (tmp_path / "acl").write_text(manual_block("text", "pattern"))
     (tmp_path / "secret").write_bytes(b"\xef\xbb\xbffirst\r\n")
     files = {"certfile": "cert.pem", "keyfile": "key.pem", "password_file": "passwords"}
@@ -188,6 +175,13 @@ def test_tls_passwords_and_the_manuals_acl(tmp_path):
             assert "knows no daemon" in daemon.stackd("fleet", "pause", "one", check=False).stderr
             daemon.stackd("fleet", "pause", "one", env=as_operator("second"))
             assert daemon.request("GET", "/v1/status")["paused"]
+
+
+@pytest.mark.parametrize("key", ["password_file", "ca_file", "certificate_file"])
+@pytest.mark.parametrize("name", ["/no/such/file", "~nobody-here/file"])
+def test_a_file_that_cannot_be_read_is_named_with_its_key(key, name):
+    with pytest.raises(UserError, match=f"fleet.{key}, {name}"):
+        connection.client(Fleet(broker="mqtts://127.0.0.1", **{key: name}))
 
 
 def test_a_full_outbox_gives_up_decisions_before_outcomes():
