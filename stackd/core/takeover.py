@@ -35,7 +35,7 @@ def on_import(project: Project, event: FramesImported, reply: Reply) -> None:
 def on_archive(project: Project) -> None:
     """Limits and checks live in the sessions, and so stay as they are."""
     tree = project.tree
-    for owner in {f.session for f in tree.frames.values() if f.session and f.status in OPEN}:
+    for owner in {f.session for f in tree if f.session and f.status in OPEN}:
         session = project.sessions.get(owner)
         # The agent itself may have deleted the folder, as `git clean` does.
         if session and session.running and not session.goal.suspended:

@@ -61,8 +61,8 @@ def to_legacy(tree: Tree, frame: Frame) -> dict[str, Any]:
 def state_json(tree: Tree, active_id: str | None) -> dict[str, Any]:
     return {
         "version": 1,
-        "frames": {frame.id: to_legacy(tree, frame) for frame in tree.frames.values()},
+        "frames": {frame.id: to_legacy(tree, frame) for frame in tree},
         **({"activeFrameID": active_id} if active_id in tree else {}),
         "rootFrameIDs": [frame.id for frame in tree.roots()],
-        "updatedAt": max((frame.updated_at for frame in tree.frames.values()), default=0),
+        "updatedAt": max((frame.updated_at for frame in tree), default=0),
     }

@@ -19,9 +19,13 @@ def _in_order(frames: Iterable[Frame]) -> list[Frame]:
 
 class Tree:
     def __init__(self, frames: Iterable[Frame] = ()) -> None:
-        self.frames: dict[str, Frame] = {}
         self.dirty: set[str] = set()
         """Ids that were changed or removed since the caller last cleared this."""
+        self._next_order = 0
+        self._load(frames)
+
+    def _load(self, frames: Iterable[Frame]) -> None:
+        self.frames: dict[str, Frame] = {}
         self._children: Index = defaultdict(dict)
         self._finished: Index = defaultdict(dict)
         self._owned: Index = defaultdict(dict)
@@ -29,12 +33,14 @@ class Tree:
         self._blocked: Index = defaultdict(dict)
         self._unsorted: set[str | None] = set()
         """Sessions whose open frames may be out of order, since an old one has joined them."""
-        self._next_order = 0
         for frame in _in_order(frames):
             self._insert(frame)
 
     def __len__(self) -> int:
         return len(self.frames)
+
+    def __iter__(self) -> Iterator[Frame]:
+        return iter(self.frames.values())
 
     def __contains__(self, frame_id: object) -> bool:
         return frame_id in self.frames
@@ -68,13 +74,11 @@ class Tree:
         self.dirty.add(frame.id)
 
     def clear(self) -> None:
-        self.dirty.update(self.frames)
-        self.frames.clear()
-        for index in (self._children, self._finished, self._owned, self._open, self._blocked):
-            index.clear()
+        self.dirty.update(frame.id for frame in self)
+        self._load(())
 
     def roots(self) -> list[Frame]:
-        return [frame for frame in self.frames.values() if frame.parent not in self.frames]
+        return [frame for frame in self if frame.parent not in self.frames]
 
     def children(self, frame: Frame) -> list[Frame]:
         return list(self._children.get(frame.id, {}).values())
@@ -115,7 +119,7 @@ class Tree:
 
     def _insert(self, frame: Frame) -> None:
         self.frames[frame.id] = frame
-        self._next_order = frame.order + 1
+        self._next_order = max(self._next_order, frame.order + 1)
         self._children[frame.parent][frame.id] = frame
         self._index(frame)
 

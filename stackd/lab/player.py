@@ -1,6 +1,5 @@
 """Playing recorded events through the core, as the daemon does."""
 
-import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, closing
 from typing import Any
@@ -10,16 +9,13 @@ from stackd.core.engine import step
 from stackd.events.inbound import Event, SessionOpened
 from stackd.events.outbound import Decision, Reply
 from stackd.lab.recordings.recording import Recording
+from stackd.lab.scratch import Scratch
 from stackd.policy.environment import VARIABLES
 from stackd.policy.model import Policy
 from stackd.redact import redact_event
 from stackd.session.project import Project
 from stackd.session.rules import Rules
-from stackd.store import schema
-from stackd.store.state import StoredProject, add_project
 
-_SPILL_EVERY = 2000
-_SESSIONS_KEPT = 16
 _POLICIES_KEPT = 16
 
 
@@ -66,46 +62,13 @@ class _Memory:
         self._project = None
 
 
-class _Scratch:
-    """A log may hold any number of sessions, so their state goes to a temporary database."""
-
-    def __init__(self) -> None:
-        self._sql = sqlite3.connect("")
-        schema.migrate(self._sql)
-        self._sql.execute("CREATE TABLE seen (key TEXT PRIMARY KEY) WITHOUT ROWID")
-        self._loaded: dict[str, StoredProject] = {}
-        self._events = 0
-
-    def project_for(self, event: Event) -> Project | None:
-        """None for an event that has been delivered before."""
-        key = "\n".join((event.project, event.session, event.id))
-        if not self._sql.execute("INSERT OR IGNORE INTO seen VALUES (?)", (key,)).rowcount:
-            return None
-        self._events += 1
-        if self._events % _SPILL_EVERY == 0:
-            self._spill(event.project)
-        if event.project not in self._loaded:
-            add_project(self._sql, event.project)
-            self._loaded[event.project] = StoredProject(self._sql, event.project)
-        return self._loaded[event.project].project
-
-    def _spill(self, current: str) -> None:
-        for stored in self._loaded.values():
-            stored.save(now=0)
-            stored.sessions.trim(_SESSIONS_KEPT)
-        self._loaded = {path: s for path, s in self._loaded.items() if path == current}
-
-    def close(self) -> None:
-        self._sql.close()
-
-
 class Player:
     """One recording under one variant."""
 
     def __init__(self, variant: Variant, single: bool) -> None:
         self._variant = variant
         self._rules = variant.rules()
-        self._state = _Memory() if single else _Scratch()
+        self._state = _Memory() if single else Scratch()
 
     def adopt(self, policy: Policy) -> None:
         self._rules = self._variant.rules(policy)

@@ -32,8 +32,7 @@ def cache_clear(scene: Scene, args: AnyFrame) -> str:
     if args.session_id:
         owners = {find(scene, args.session_id).session}
     else:
-        frames = scene.tree.frames.values()
-        owners = {f.session for f in frames if f.kind == "task" and f.status == "in_progress"}
+        owners = {f.session for f in scene.tree if f.kind == "task" and f.status == "in_progress"}
         owners.add(scene.session.id)
     found = [scene.project.sessions.get(owner) for owner in sorted(filter(None, owners))]
     sessions = [session for session in found if session]

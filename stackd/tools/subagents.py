@@ -63,7 +63,7 @@ def stats(scene: Scene, args: Stats) -> str:
         session.subagents = {key: r for key, r in session.subagents.items() if not r.ended}
     active = _lines(scene, "active")
     lines = [
-        f"Project: {drawing.counts(scene.tree.frames.values())}",
+        f"Project: {drawing.counts(scene.tree)}",
         f"This session: {drawing.counts(scene.tree.owned(session.id))}",
         f"Subagents: {session.counts.get('subagents', 0)} started, {len(active)} active",
     ]

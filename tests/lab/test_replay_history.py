@@ -1,10 +1,14 @@
 import json
+import re
 from pathlib import Path
 
 import pytest
 
 from stackd import paths
-from stackd.lab import player
+from stackd.core.engine import step
+from stackd.lab import scratch
+from stackd.lab.player import Player, Variant
+from stackd.policy.model import Policy
 from tests.support.supervisor import move_home
 
 
@@ -68,9 +72,49 @@ def test_an_event_that_stands_twice_counts_once(stackd, recorded):
 
 
 def test_state_that_is_put_aside_to_save_memory_comes_back(stackd, recorded, monkeypatch):
-    monkeypatch.setattr(player, "_SPILL_EVERY", 1)
-    monkeypatch.setattr(player, "_SESSIONS_KEPT", 0)
+    monkeypatch.setattr(scratch, "_SPILL_EVERY", 1)
+    monkeypatch.setattr(scratch, "_SESSIONS_KEPT", 0)
     assert stackd.decisions() == recorded
+
+
+def test_frames_that_are_put_aside_are_there_for_any_session(live, monkeypatch):
+    monkeypatch.setattr(scratch, "_SPILL_EVERY", 1)
+    monkeypatch.setattr(scratch, "_SESSIONS_KEPT", 0)
+    replayer = Player(Variant(Policy()), single=False)
+
+    def both(*args, **fields):
+        event = live.event(*args, at=1000, **fields)
+        reply = live.supervisor.handle(event)
+        assert replayer.answer(event) == reply
+        return reply
+
+    def call(session, name, **args):
+        reply = both("tool.called", session, name=f"stack_{name}", args=args)
+        assert not reply.refused
+        return reply.text
+
+    planned = {}
+    for name in ("a", "b", "c"):
+        both("user.message", name, text="Build a parser")
+        said = call(name, "frame_plan", title=f"Part {name}", successCriteria="It works")
+        planned[name] = re.search(r"f_\w+", said)[0]
+    call("b", "frame_activate", sessionID=planned["a"])
+    assert "Part c" in call("a", "get_state")
+    call("b", "frame_pop", status="blocked", results="No key")
+    ends = [both("turn.ended", name, turn="t", text="I began.") for name in planned]
+    assert [end.decisions[0].reason for end in ends] == ["done", "open_frames", "open_frames"]
+    both("frames.archived", "*")
+    assert "Part" not in call("a", "get_state")
+
+
+def test_the_frames_in_memory_do_not_grow_with_the_sessions_of_a_log(live, monkeypatch):
+    monkeypatch.setattr(scratch, "_SPILL_EVERY", 10)
+    state, rules = scratch.Scratch(), Variant(Policy()).rules()
+    for number in range(100):
+        event = live.event("user.message", f"s{number}", text="Hello")
+        step(project := state.project_for(event), event, rules)
+    assert len(project.tree) == 100
+    assert len(project.tree.frames) < 30
 
 
 def test_a_policy_is_laid_over_the_recorded_ones(stackd, recorded):
