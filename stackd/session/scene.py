@@ -83,6 +83,8 @@ class Scene:
 
     def decide(self, action: Action, reason: str, applied: bool, **details: Any) -> Decision:
         details.setdefault("frame", self.session.active)
+        push, pop = self.policy.autonomy.push_threshold, self.policy.autonomy.pop_threshold
+        signals = details.pop("signals", {}) | {"push_threshold": push, "pop_threshold": pop}
         decision = Decision(
             session=self.session.id,
             step=max(0, self.session.total.steps - 1),
@@ -90,6 +92,7 @@ class Scene:
             reason=reason,
             applied=applied,
             scores=self.session.scores,
+            signals=signals,
             revision=self.policy.revision,
             at=self.at,
             **details,

@@ -26,7 +26,7 @@ def show(path: str, wanted: str | None, everything: bool, as_json: bool) -> str:
         summary = summarize(project, session, sessions.rules(history, path))
 
     shown = decisions if everything else decisions[-1:]
-    parts = [_session(summary), *(_explain(each, summary, project.tree) for each in shown)]
+    parts = [_session(summary), *(_explain(each, project.tree) for each in shown)]
     if not decisions:
         parts.append("Nothing is decided yet. stackd decides when the agent stops or struggles.")
     elif earlier := len(decisions) - len(shown):
@@ -41,7 +41,7 @@ def _session(summary: SessionSummary) -> str:
     return f"Session {summary.session}{title}\n{state}, at the {summary.level} level{paused}."
 
 
-def _explain(decision: Decision, summary: SessionSummary, tree: Tree) -> str:
+def _explain(decision: Decision, tree: Tree) -> str:
     frame = tree.get(decision.frame)
     rows = {
         "Because": decision.summary,
@@ -50,7 +50,7 @@ def _explain(decision: Decision, summary: SessionSummary, tree: Tree) -> str:
         "Applied": wording.effect(decision),
         "Frame": name(frame) if frame and frame.kind != "root" else "",
         "Evidence": "\n".join(decision.evidence),
-        "Scores": "\n".join(_scores(decision, summary)),
+        "Scores": "\n".join(_scores(decision)),
     }
     lines = [f"{wording.clock(decision.at)}, step {decision.step}: {wording.headline(decision)}."]
     for label, text in rows.items():
@@ -59,11 +59,13 @@ def _explain(decision: Decision, summary: SessionSummary, tree: Tree) -> str:
     return "\n".join(lines)
 
 
-def _scores(decision: Decision, summary: SessionSummary) -> list[str]:
-    if not decision.scores:
+def _scores(decision: Decision) -> list[str]:
+    """Against the thresholds that were in force at the decision."""
+    if not (decision.scores and "push_threshold" in decision.signals):
         return []
     lines = []
-    for side, names, threshold in wording.sides(summary):
+    for side, names in wording.SIDES.items():
+        threshold = int(decision.signals[f"{side}_threshold"])
         heuristic, score = wording.strongest(decision.scores, names)
         place = "reaches" if score >= threshold else "is under"
         who = f" ({heuristic})" if heuristic else ""

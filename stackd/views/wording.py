@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from stackd.core.summary import SessionSummary, State
+from stackd.core.summary import State
 from stackd.events.outbound import Decision
 from stackd.scoring.verdict import POPS, PUSHES
 
@@ -18,6 +18,7 @@ STATES: dict[State, str] = {
     "stopped": "Stopped",
     "idle": "Idle",
 }
+SIDES: dict[str, list[str]] = {"push": [*PUSHES], "pop": [*POPS]}
 CHECKS = {
     "not_run": "not run on the latest files",
     "running": "running",
@@ -61,11 +62,6 @@ def gist(decision: Decision) -> str:
     """A heuristic's summary is the same advice each time; its evidence says more."""
     scored = decision.action in ("push", "pop") and decision.evidence
     return decision.evidence[0] if scored else decision.summary
-
-
-def sides(summary: SessionSummary) -> list[tuple[str, list[str], int]]:
-    """Push and pop, each with its heuristics and its threshold."""
-    return [("push", [*PUSHES], summary.push_threshold), ("pop", [*POPS], summary.pop_threshold)]
 
 
 def strongest(scores: dict[str, int], names: list[str]) -> tuple[str, int]:

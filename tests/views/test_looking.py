@@ -73,6 +73,12 @@ def test_why_gives_the_rule_the_evidence_and_the_scores(stackd, scene):
     assert "Pushed a frame" in stackd("why", "--all")
 
 
+def test_why_gives_the_thresholds_that_were_in_force_at_the_decision(stackd, scene, send):
+    scene().fail()
+    send("session.opened", "s1", env={"STACK_PUSH_THRESHOLD": "95"})
+    assert "push 70 (failure_boundary) reaches the threshold of 70" in stackd("why")
+
+
 def test_why_tells_what_auto_would_have_done_from_what_was_done(stackd, scene):
     work = scene(level="suggest")
     work.plan("Parse")

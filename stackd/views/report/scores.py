@@ -25,7 +25,7 @@ def render(story: Story) -> Html:
         why = "No scored step is on record. None is scored at the manual level or in a pause."
         return section("Scores", why)
     charts, quiet = [], []
-    for side, names, _ in wording.sides(story.summary):
+    for side, names in wording.SIDES.items():
         for name in names:
             if any(sample.scores.get(name) for sample in story.samples):
                 charts.append(_chart(story, side, name))

@@ -128,8 +128,8 @@ def _frame(lines: str, frame: Frame, active: str | None) -> Text:
 
 def _scores(summary: SessionSummary) -> list[Text]:
     parts = []
-    for side, names, threshold in wording.sides(summary):
-        name, score = wording.strongest(summary.scores, names)
+    for side, threshold in (("push", summary.push_threshold), ("pop", summary.pop_threshold)):
+        name, score = wording.strongest(summary.scores, wording.SIDES[side])
         filled, style = round(score * _BAR / 100), "yellow" if score >= threshold else ""
         bar = Text.assemble(("█" * filled, style or "cyan"), ("░" * (_BAR - filled), "dim"))
         figures = (f" {score}/{threshold}", style)
