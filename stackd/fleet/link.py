@@ -28,13 +28,12 @@ _NO_REPLY_TO = re.compile(rf"^\$|[#+\x00]|^stackd/[^/]*/(?:{'|'.join(LEAVES)})$"
 
 
 class Daemon(Protocol):
-    outbox: Outbox
     outbox_filled: asyncio.Event
     status_changed: asyncio.Event
     trouble: str
 
     @property
-    def sql(self) -> sqlite3.Connection: ...
+    def outbox(self) -> Outbox: ...
     def status(self, name: str, online: bool) -> Status: ...
     def answer(self, leaf: str, payload: bytes) -> bytes: ...
 
@@ -82,7 +81,7 @@ async def _connected(daemon: Daemon, fleet: Fleet, name: str) -> None:
             raise
         finally:
             with suppress(sqlite3.Error):
-                daemon.outbox.connection_ended(daemon.sql, cleanly)
+                daemon.outbox.connection_ended(cleanly)
 
 
 async def _send_outbox(client: aiomqtt.Client, daemon: Daemon, name: str) -> None:
@@ -93,11 +92,12 @@ async def _send_outbox(client: aiomqtt.Client, daemon: Daemon, name: str) -> Non
 
 
 async def _empty_outbox(client: aiomqtt.Client, daemon: Daemon, name: str) -> None:
-    while rows := daemon.outbox.waiting(daemon.sql):
+    outbox = daemon.outbox
+    while rows := outbox.waiting():
         sending = [client.publish(topic(name, leaf), text, qos=1) for _, leaf, text in rows]
         for failure in filter(None, await asyncio.gather(*sending, return_exceptions=True)):
             raise failure
-        daemon.outbox.sent(daemon.sql, rows[-1][0])
+        outbox.sent(rows[-1][0])
 
 
 async def _send_status(client: aiomqtt.Client, daemon: Daemon, name: str) -> None:

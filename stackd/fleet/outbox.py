@@ -12,34 +12,37 @@ _BATCH = 100
 class Outbox:
     """Rows name the last part of their topic, so they outlive a change of the daemon's id."""
 
-    def __init__(self) -> None:
+    def __init__(self, sql: sqlite3.Connection) -> None:
+        self.sql = sql
         self._sent: deque[tuple[float, int]] = deque()
 
-    def add(self, sql: sqlite3.Connection, leaf: str, payload: str, most: int) -> None:
-        added = sql.execute("INSERT INTO outbox (topic, payload) VALUES (?, ?)", (leaf, payload))
-        (oldest,) = sql.execute("SELECT min(seq) FROM outbox").fetchone()
+    def add(self, leaf: str, payload: str, most: int) -> None:
+        added = self.sql.execute(
+            "INSERT INTO outbox (topic, payload) VALUES (?, ?)", (leaf, payload)
+        )
+        (oldest,) = self.sql.execute("SELECT min(seq) FROM outbox").fetchone()
         if (added.lastrowid or 0) - oldest < most:
             return
-        (size,) = sql.execute("SELECT count(*) FROM outbox").fetchone()
+        (size,) = self.sql.execute("SELECT count(*) FROM outbox").fetchone()
         if size > most:
             # A tenth at a time, so that a full outbox is not sorted at every event.
-            sql.execute(
+            self.sql.execute(
                 "DELETE FROM outbox WHERE seq IN (SELECT seq FROM outbox"
                 " ORDER BY seq > ?, topic = 'outcomes', seq LIMIT ?)",
                 (self._cursor, size - most + most // 10),
             )
 
-    def waiting(self, sql: sqlite3.Connection) -> list[tuple[int, str, str]]:
+    def waiting(self) -> list[tuple[int, str, str]]:
         query = "SELECT seq, topic, payload FROM outbox WHERE seq > ? ORDER BY seq LIMIT ?"
-        return sql.execute(query, (self._cursor, _BATCH)).fetchall()
+        return self.sql.execute(query, (self._cursor, _BATCH)).fetchall()
 
-    def sent(self, sql: sqlite3.Connection, seq: int) -> None:
+    def sent(self, seq: int) -> None:
         self._sent.append((time.monotonic(), seq))
-        self._drop(sql, _KEPT_AFTER_SENDING_S)
+        self._drop(_KEPT_AFTER_SENDING_S)
 
-    def connection_ended(self, sql: sqlite3.Connection, cleanly: bool) -> None:
+    def connection_ended(self, cleanly: bool) -> None:
         try:
-            self._drop(sql, 0 if cleanly else _KEPT_AFTER_SENDING_S)
+            self._drop(0 if cleanly else _KEPT_AFTER_SENDING_S)
         finally:
             self._sent.clear()
 
@@ -47,9 +50,9 @@ class Outbox:
     def _cursor(self) -> int:
         return self._sent[-1][1] if self._sent else 0
 
-    def _drop(self, sql: sqlite3.Connection, age: float) -> None:
+    def _drop(self, age: float) -> None:
         safe, now = 0, time.monotonic()
         while self._sent and now - self._sent[0][0] >= age:
             safe = self._sent.popleft()[1]
         if safe:
-            sql.execute("DELETE FROM outbox WHERE seq <= ?", (safe,))
+            self.sql.execute("DELETE FROM outbox WHERE seq <= ?", (safe,))

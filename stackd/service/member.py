@@ -5,7 +5,6 @@ import logging
 import re
 import secrets
 import socket
-import sqlite3
 from typing import Any
 
 from stackd import __version__
@@ -27,7 +26,7 @@ _SESSIONS_LISTED = 100
 
 class Member:
     def __init__(self, supervisor: Supervisor) -> None:
-        self.outbox = Outbox()
+        self._outbox = Outbox(supervisor.database.sql)
         self.outbox_filled, self.status_changed = asyncio.Event(), asyncio.Event()
         self.trouble = ""
         self._supervisor = supervisor
@@ -41,8 +40,11 @@ class Member:
         self._follow_policy()
 
     @property
-    def sql(self) -> sqlite3.Connection:
-        return self._supervisor.database.sql
+    def outbox(self) -> Outbox:
+        # The database that replaces a corrupt one numbers its rows from 1 again.
+        if self._outbox.sql is not self._supervisor.database.sql:
+            self._outbox = Outbox(self._supervisor.database.sql)
+        return self._outbox
 
     def facts(self) -> dict[str, Any]:
         state = {"broker": self._fleet.broker, "id": self._name, "trouble": self.trouble}
@@ -53,7 +55,7 @@ class Member:
 
     def status(self, name: str, online: bool) -> Status:
         projects, lines = self._supervisor.projects, {}
-        for row in History(self.sql).sessions(limit=_SESSIONS_LISTED):
+        for row in History(self._supervisor.database.sql).sessions(limit=_SESSIONS_LISTED):
             key = (row.project, row.id)
             if row.parent is None and key not in self._lines:
                 project = projects.get(row.project).project
@@ -113,7 +115,7 @@ class Member:
             name = digest(f"{event.project} {event.session} {event.id} {place}", 12)
             payload = Published.of(decision, name, event.project).model_dump_json()
             for leaf in ("decisions", "outcomes") if decision.outcome else ("decisions",):
-                self.outbox.add(self.sql, leaf, payload, self._fleet.outbox)
+                self.outbox.add(leaf, payload, self._fleet.outbox)
             self.outbox_filled.set()
 
     def _notice(self, handled: Handled) -> None:

@@ -11,9 +11,11 @@ from stackd.errors import UserError
 from stackd.fleet import connection
 from stackd.fleet.outbox import Outbox
 from stackd.policy.fleet import Fleet
+from stackd.service.member import Member
 from stackd.store import schema
 from tests.support.broker import Broker, Listener
 from tests.support.daemon import Daemon, wait_for
+from tests.support.supervisor import Local, move_home
 
 MANUAL = (Path(__file__).parents[2] / "docs/fleet.md").read_text()
 OPEN = "allow_control = true\nallow_events = true\n"
@@ -187,9 +189,20 @@ def test_a_file_that_cannot_be_read_is_named_with_its_key(key, name):
 def test_a_full_outbox_gives_up_decisions_before_outcomes():
     with closing(sqlite3.connect(":memory:", isolation_level=None)) as sql:
         schema.migrate(sql)
-        outbox = Outbox()
+        outbox = Outbox(sql)
         for n in range(500):
-            outbox.add(sql, "decisions" if n % 50 else "outcomes", str(n), most=40)
-        waiting = outbox.waiting(sql)
+            outbox.add("decisions" if n % 50 else "outcomes", str(n), most=40)
+        waiting = outbox.waiting()
         assert len(waiting) <= 40 and waiting[-1][2] == "499"
         assert [leaf for _, leaf, _ in waiting].count("outcomes") == 10
+
+
+def test_the_outbox_goes_on_after_a_corrupt_database_is_replaced(tmp_path, monkeypatch):
+    move_home(monkeypatch, tmp_path)
+    with closing(Local(tmp_path / "project")) as local:
+        member = Member(local.supervisor)
+        member.outbox.add("outcomes", "before", most=9)
+        member.outbox.sent(member.outbox.waiting()[-1][0])
+        local.supervisor.database.start_afresh()
+        member.outbox.add("outcomes", "after", most=9)
+        assert [text for _, _, text in member.outbox.waiting()] == ["after"]
