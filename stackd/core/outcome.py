@@ -3,19 +3,17 @@
 from typing import Any, Literal
 
 from stackd.core.situation import Verdict
+from stackd.core.wording import TITLES
 from stackd.events.outbound import Halt, Notice, Outcome
 from stackd.session import checks, moves
 from stackd.session.scene import Scene
 from stackd.session.state import Ending
 from stackd.text import one_line, plural
 
-_SHOWN: dict[Outcome, tuple[str, Literal["info", "success", "warning", "error"]]] = {
-    "done": ("Done", "success"),
-    "needs_you": ("Needs you", "warning"),
-    "stuck": ("Stuck", "warning"),
-    "limit": ("Limit", "warning"),
-    "stopped": ("Stopped", "info"),
-    "error": ("Error", "error"),
+_LEVELS: dict[Outcome, Literal["info", "success", "warning", "error"]] = {
+    "done": "success",
+    "stopped": "info",
+    "error": "error",
 }
 # The host takes these up again without a message from the user.
 _PASSING = ("question_open", "paused", "late")
@@ -93,7 +91,6 @@ def _tell(scene: Scene, outcome: Outcome, verdict: Verdict) -> None:
     command = scene.policy.notify.command if outcome != "stopped" else ""
     if chat or not (scene.auto or command):
         return
-    title, level = _SHOWN[outcome]
     details = {
         "STACKD_OUTCOME": outcome,
         "STACKD_REASON": verdict.reason,
@@ -104,8 +101,8 @@ def _tell(scene: Scene, outcome: Outcome, verdict: Verdict) -> None:
     }
     scene.reply.notices.append(
         Notice(
-            level=level,
-            text="\n".join([f"{title}: {verdict.summary}", *_caveats(scene)]),
+            level=_LEVELS.get(outcome, "warning"),
+            text="\n".join([f"{TITLES[outcome]}: {verdict.summary}", *_caveats(scene)]),
             outcome=outcome,
             command=command or None,
             env=details if command else {},

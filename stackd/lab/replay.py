@@ -57,5 +57,5 @@ class Replay:
 
 
 def _without(these: list[Decision], those: list[Decision]) -> list[Decision]:
-    others = {(d.session, wording.gist(d), d.outcome) for d in those}
-    return [d for d in these if (d.session, wording.gist(d), d.outcome) not in others]
+    others = {(d.session, wording.verdict(d), d.outcome) for d in those}
+    return [d for d in these if (d.session, wording.verdict(d), d.outcome) not in others]

@@ -2,22 +2,16 @@
 
 from datetime import datetime
 
-from stackd.core.summary import State
+from stackd.core.wording import TITLES
 from stackd.events.outbound import Decision
 from stackd.scoring.verdict import POPS, PUSHES
 
-STATES: dict[State, str] = {
-    "needs_you": "Needs you",
-    "stuck": "Stuck",
-    "limit": "Limit reached",
-    "error": "Error",
-    "working": "Working",
-    "checking": "Checking",
-    "waiting": "Waiting",
-    "done": "Done",
-    "stopped": "Stopped",
-    "idle": "Idle",
-}
+# Those that call for the user come first.
+_STATES = (
+    *("needs_you", "stuck", "limit", "error"),
+    *("working", "checking", "waiting", "done", "stopped", "idle"),
+)
+STATES: dict[str, str] = {state: TITLES.get(state, state.capitalize()) for state in _STATES}
 SIDES: dict[str, list[str]] = {"push": [*PUSHES], "pop": [*POPS]}
 CHECKS = {
     "not_run": "not run on the latest files",
@@ -56,12 +50,6 @@ def effect(decision: Decision) -> str:
     if decision.reason == "manual":
         return "no, the level was manual"
     return "no, it is what auto would have done. `/stack auto` in OpenCode turns that on"
-
-
-def gist(decision: Decision) -> str:
-    """A heuristic's summary is the same advice each time; its evidence says more."""
-    scored = decision.action in ("push", "pop") and decision.evidence
-    return decision.evidence[0] if scored else decision.summary
 
 
 def strongest(scores: dict[str, int], names: list[str]) -> tuple[str, int]:

@@ -35,7 +35,7 @@ def failure(case: Case, variant: player.Variant, source: Path) -> list[str]:
     except _OutOfStep as error:
         cause = str(error)
     else:
-        if matches(case.expect, [wording.gist(decision) for decision in decided]):
+        if matches(case.expect, [wording.verdict(decision) for decision in decided]):
             return []
         cause = f"expected: {one_line(', '.join(case.expect), 1000) or 'no decision'}"
     heading = "decided, at the end:" if len(decided) > _SHOWN else "decided:"
@@ -43,16 +43,16 @@ def failure(case: Case, variant: player.Variant, source: Path) -> list[str]:
     return [cause, heading, *shown] if decided else [cause, "decided: nothing"]
 
 
-def matches(expected: list[str], gists: list[str]) -> bool:
+def matches(expected: list[str], verdicts: list[str]) -> bool:
     """Whether the decisions are those expected, in order. `...` stands for any number of them."""
     places = {0}
     for wanted in expected:
         if wanted == ANYTHING:
-            places = set(range(min(places, default=len(gists) + 1), len(gists) + 1))
+            places = set(range(min(places, default=len(verdicts) + 1), len(verdicts) + 1))
         else:
             words = set(wanted.split())
-            places = {p + 1 for p in places if p < len(gists) and words <= set(gists[p].split())}
-    return len(gists) in places
+            places = {p + 1 for p in places if p < len(verdicts) and words <= set(verdicts[p].split())}
+    return len(verdicts) in places
 
 
 def _acted(case: Case, variant: player.Variant, source: Path) -> Iterator[Decision]:

@@ -1,6 +1,7 @@
 """The report's section on decisions."""
 
 from stackd.events.outbound import Decision
+from stackd.core.wording import gist
 from stackd.text import one_line, plural
 from stackd.views import wording
 from stackd.views.report.markup import Html, join, prose, section, some, tag
@@ -30,8 +31,8 @@ def _item(decision: Decision, entry: Entry | None, story: Story) -> Html:
         " of a subagent" if decision.session != story.summary.session else None,
         entry and (" in ", tag("a", "", one_line(entry.frame.title, 60), href=f"#{entry.anchor}")),
     ]
-    gist = wording.gist(decision)
-    rest = [line for line in (decision.summary, *decision.evidence) if line != gist]
+    said = gist(decision)
+    rest = [line for line in (decision.summary, *decision.evidence) if line != said]
     evidence = tag(
         "details", "", tag("summary", "", "Evidence"), (tag("p", "", prose(x)) for x in rest)
     )
@@ -45,7 +46,7 @@ def _item(decision: Decision, entry: Entry | None, story: Story) -> Html:
             tag("h3", "", wording.headline(decision)),
             tag("code", "", decision.reason),
             tag("small", "", where),
-            tag("p", "", prose(gist)),
+            tag("p", "", prose(said)),
             evidence if rest else None,
         ),
     )

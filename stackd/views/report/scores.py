@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from stackd.core.wording import gist
 from stackd.text import plural
 from stackd.views import wording
 from stackd.views.report.markup import Html, section, tag
@@ -61,7 +62,7 @@ def _chart(story: Story, side: str, name: str) -> Html:
         tag(
             "circle",
             "",
-            tag("title", "", f"{wording.headline(decision)}: {wording.gist(decision)}"),
+            tag("title", "", f"{wording.headline(decision)}: {gist(decision)}"),
             cx=f"{timeline.place(decision.at):.2f}%",
             cy=f"{100 - decision.scores.get(name, 0)}%",
             r=4,

@@ -10,6 +10,7 @@ from stackd.core.summary import CheckState, Gauge, SessionSummary
 from stackd.events.outbound import Decision
 from stackd.frames.drawing import ICONS, marks
 from stackd.frames.frame import OPEN, Frame
+from stackd.core.wording import gist
 from stackd.text import one_line, plural
 from stackd.views import wording
 from stackd.views.watch.board import BUSY, Card
@@ -164,12 +165,12 @@ def _gauge(name: str, gauge: Gauge) -> Text:
 
 
 def _decision(decision: Decision, summary: SessionSummary) -> Text:
-    gist = wording.gist(decision)
+    said = gist(decision)
     return Text.assemble(
         (wording.clock(decision.at, "%H:%M "), "dim"),
         wording.headline(decision),
         # The outcome's own words already stand under the heading.
-        (f" ({decision.reason})" if gist == summary.summary else f": {one_line(gist)}", "dim"),
+        (f" ({decision.reason})" if said == summary.summary else f": {one_line(said)}", "dim"),
     )
 
 
