@@ -48,9 +48,7 @@ def _scene(project: Project, event: Event, rules: Rules, reply: Reply) -> Scene:
             session.parent, session.title = event.parent, event.title[:500]
             if event.parent and event.parent not in project.sessions:
                 project.sessions[event.parent] = Session(id=event.parent, started_at=event.at)
-    top = session
-    while top.parent and (caller := project.sessions.get(top.parent)):
-        top = caller
+    top = project.top_of(session)
     project.sessions[session.id] = session
     if top is not session:
         project.sessions[top.id] = top

@@ -60,7 +60,7 @@ class SessionSummary(BaseModel):
 
 def summarize(project: Project, session_id: str, rules: Rules) -> SessionSummary:
     session = project.sessions[session_id]
-    top = project.sessions.get(session.parent or "") or session
+    top = project.top_of(session)
     policy, ending, spent = rules.for_session(top), session.ending, session.spent
     root, active = project.tree.get(session.root), project.tree.get(session.active)
     commands = [*session.goal.checks, *([active.check] if active and active.check else [])]

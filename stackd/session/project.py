@@ -31,6 +31,12 @@ class Project:
     shelf: MutableMapping[str, str] = field(default_factory=dict)
     """Large, seldom-read texts under keys that start with `SESSION/`."""
 
+    def top_of(self, session: Session) -> Session:
+        """The session that the user talks to: this one, unless it is a subagent's."""
+        while session.parent and (caller := self.sessions.get(session.parent)):
+            session = caller
+        return session
+
     def is_paused(self, session: Session) -> bool:
         if session.paused and session.paused_tick > self.meta.released_tick:
             return True

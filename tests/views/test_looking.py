@@ -79,6 +79,13 @@ def test_why_gives_the_thresholds_that_were_in_force_at_the_decision(stackd, sce
     assert "push 70 (failure_boundary) reaches the threshold of 70" in stackd("why")
 
 
+def test_a_subagents_subagent_is_shown_at_the_level_of_the_users_session(stackd, scene, send):
+    scene("top")
+    send("session.opened", "helper", parent="top")
+    send("session.opened", "inner", parent="helper")
+    assert "at the auto level" in stackd("why", "--session", "inner")
+
+
 def test_why_tells_what_auto_would_have_done_from_what_was_done(stackd, scene):
     work = scene(level="suggest")
     work.plan("Parse")

@@ -84,8 +84,7 @@ def _replay(
         if event.session in project.sessions:
             times.append(event.at)
         if event.session == name and (session := project.sessions.get(name)) and session.scores:
-            top = project.sessions.get(session.parent or "") or session
-            autonomy = rules.for_session(top).autonomy
+            autonomy = rules.for_session(project.top_of(session)).autonomy
             thresholds = {"push": autonomy.push_threshold, "pop": autonomy.pop_threshold}
             if not samples or samples[-1][1:] != (session.scores, thresholds):
                 samples.append(Sample(event.at, dict(session.scores), thresholds))
