@@ -48,7 +48,8 @@ def measure() -> list[dict]:
         project, script = Path(folder, "project"), Path(folder, "measure.ts")
         env = {"PATH": os.environ["PATH"], "HOME": folder, "BUN_BE_BUN": "1"}
         Path(folder, ".gitconfig").write_text("[gc]\nauto = 0\n[maintenance]\nauto = false\n")
-        make_project(project, {f"{n % 500}/{n}.txt": f"{n}\n" for n in range(FILES)}, env)
+        # Neither side reads a clean file, and empty ones are quick to make and to delete.
+        make_project(project, {f"{n % 500}/{n}.txt": "" for n in range(FILES)}, env)
         # Git re-reads the files that are as new as its index, until the index is written again.
         time.sleep(1.1)
         subprocess.run(["git", "status"], cwd=project, env=env, check=True, capture_output=True)

@@ -2,7 +2,7 @@
 
 import type { Session } from "../session.ts"
 import type { Supervisor } from "../supervisor.ts"
-import type { AssistantMessage, Client, Entry, UserMessage } from "./api.ts"
+import type { AssistantMessage, Client, Entry, Part, UserMessage } from "./api.ts"
 import { stepOf } from "./steps.ts"
 import { isAside, toolCalls, usageOf } from "./transcript.ts"
 
@@ -15,6 +15,7 @@ export class Chat {
   user: UserMessage | undefined
   /** The newest reply, as the host's events tell of it. */
   reply: AssistantMessage | undefined
+  parts = new Map<string, Part>()
   error: AssistantMessage["error"]
   window = 0
   /** Requests to the model in this process, and how many there were at the last turn's end. */
@@ -29,6 +30,8 @@ export class Chat {
   reported: Promise<unknown> = Promise.resolve()
   /** A message from the user is on its way in, so nothing may be continued. */
   arriving = false
+  /** A message has come since the last request. */
+  unanswered = false
   /** A check or a wait is running after the turn has ended. */
   holding = false
   /** A continuation handed to `session.stopping`, which the host has yet to store. */
@@ -57,6 +60,13 @@ export class Chat {
 
   get background(): number {
     return [...this.jobs.values()].filter((ended) => Date.now() < ended + DELIVERY_MS).length
+  }
+
+  /** The last reply, where the events have told all of it. That saves a request at each stop. */
+  get finished(): Entry | undefined {
+    const { reply, user } = this
+    const whole = reply?.time.completed && reply.parentID === user?.id && !this.unanswered
+    return whole ? { info: reply, parts: [...this.parts.values()] } : undefined
   }
 
   /** The newest message of the conversation. */

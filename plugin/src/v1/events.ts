@@ -21,9 +21,18 @@ export async function onEvent(app: App, event: Event, latch: Latch): Promise<voi
   const chat = app.chats.get((event.properties as { sessionID?: string }).sessionID ?? "")
   if (!chat) return
   switch (event.type) {
-    case "message.updated":
-      if (event.properties.info.role === "assistant") chat.reply = event.properties.info
+    case "message.updated": {
+      const { info } = event.properties
+      if (info.role !== "assistant" || info.time.created < (chat.reply?.time.created ?? 0)) break
+      if (info.id !== chat.reply?.id) chat.parts = new Map()
+      chat.reply = info
       break
+    }
+    case "message.part.updated": {
+      const { part } = event.properties
+      if (part.messageID === chat.reply?.id) chat.parts.set(part.id, part)
+      break
+    }
     case "message.removed":
       // A new prompt makes an undo final, so the end of the revert that follows is no redo.
       chat.undone = undefined

@@ -13,6 +13,7 @@ export async function newMessage(chat: Chat, entry: Entry, latch: Latch): Promis
   const handed = chat.handed !== undefined && texts.some((part) => part.text === chat.handed)
   chat.handed = undefined
   if (handed || isOurs(parts) || isAside(entry)) return
+  chat.unanswered = true
   if (parts.some((part) => part.type !== "text" || !part.synthetic)) {
     chat.foreign.clear()
     // A script may answer at once. The daemon must first hear what it is an answer to.

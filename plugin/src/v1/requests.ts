@@ -33,6 +33,7 @@ export async function beforeRequest(chat: Chat, entries: Entry[], latch: Latch):
     return
   }
   chat.requests++
+  chat.unanswered = false
   chat.error = undefined
   chat.handed = undefined
   await latch.arm(chat, entries)

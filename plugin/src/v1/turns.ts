@@ -67,7 +67,7 @@ export function idle(chat: Chat): Promise<unknown> {
   const { supervisor } = chat.app
   const held = Promise.withResolvers<void>()
   chat.deciding = supervisor.guard("idle", async () => {
-    const last = await chat.last()
+    const last = chat.finished ?? (await chat.last())
     // Another turn has begun meanwhile, and its end will be decided.
     if (!last || signal.aborted || chat.busy) return
     const text = await decide(chat, last, signal, {}, held.resolve)
