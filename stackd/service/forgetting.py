@@ -61,3 +61,5 @@ def _show(supervisor: Supervisor, path: str) -> None:
     supervisor.projects.drop(path)
     supervisor.mirrors.flush(path)
     supervisor.projects.drop(path)
+    for listener in supervisor.after_forgetting:
+        listener(path)

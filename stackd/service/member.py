@@ -36,6 +36,7 @@ class Member:
         self._lines: dict[tuple[str, str], SessionLine] = {}
         supervisor.in_transaction.append(self._enqueue)
         supervisor.after_commit.append(self._notice)
+        supervisor.after_forgetting.append(self._look_again)
         supervisor.policies.on_load.append(self._follow_policy)
         self._follow_policy()
 
@@ -127,12 +128,15 @@ class Member:
         if session is None or session.parent:
             # The event bears on other sessions than its own.
             if session is None or handled.reply.decisions:
-                self._lines = {k: line for k, line in self._lines.items() if k[0] != project.path}
-                self.status_changed.set()
+                self._look_again(project.path)
         elif known != (line := _line(project, session)):
             if not self.trouble or known:
                 self._lines[project.path, name] = line
             self.status_changed.set()
+
+    def _look_again(self, path: str) -> None:
+        self._lines = {key: line for key, line in self._lines.items() if key[0] != path}
+        self.status_changed.set()
 
 
 def _line(project: Project, session: Session) -> SessionLine:

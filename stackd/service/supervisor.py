@@ -54,6 +54,8 @@ class Supervisor:
         self.in_transaction: list[Callable[[Handled], object]] = []
         """What these write through `database.sql` is committed with the event, or not at all."""
         self.after_commit: list[Callable[[Handled], object]] = []
+        self.after_forgetting: list[Callable[[str], object]] = []
+        """Given the project that has lost sessions."""
         self._told = Told()
 
     def handle(self, event: Event) -> Reply:

@@ -71,6 +71,9 @@ def test_outcomes_are_published_without_anyones_words_and_a_death_is_announced(t
         wait_for(lambda: len(listener.on("replies")) == 2)
         assert all("does not set" in reply["error"] for reply in listener.on("replies"))
 
+        daemon.request("POST", "/v1/forget", {"project": str(daemon.project)})
+        wait_for(lambda: listener.on("status")[-1]["sessions"] == [])
+
         daemon.kill()
         wait_for(lambda: not listener.on("status")[-1]["online"])
 
