@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
+from stackd.errors import UserError
 from stackd.events.outbound import Decision
 from stackd.lab import wording
 from stackd.lab.player import Variant, play
@@ -47,6 +48,8 @@ class Replay:
                     yield [
                         [d for d in ds if wanted is None or d.session in wanted] for ds in decided
                     ]
+        if wanted and not self._events:
+            raise UserError(f"No event is of the session {one_line(min(wanted))}.")
 
     def _lines(self, decided: list[Decision], mark: str) -> Iterator[str]:
         for decision in decided:

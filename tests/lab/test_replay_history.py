@@ -150,3 +150,8 @@ def test_with_no_history_it_says_what_to_do(stackd, command):
 @pytest.mark.parametrize("command", ["replay", "export"])
 def test_an_unknown_session_is_named(stackd, recorded, command):
     assert "has no session third" in stackd(command, "--session", "third", status=1)
+
+
+def test_a_session_that_a_file_lacks_is_named(stackd, recorded):
+    Path("log").write_text(stackd("export"))
+    assert "session third" in stackd("replay", "log", "--session", "third", status=1)
