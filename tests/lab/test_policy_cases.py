@@ -102,3 +102,10 @@ def test_a_mistake_in_a_case_is_explained(stackd, case, message):
 )
 def test_expectations_cover_every_decision_in_order(expected, fits):
     assert matches(expected, ["continue open_todos applied", "stop stalled advice"]) is fits
+
+
+def test_a_cases_file_is_known_with_its_extension_in_capitals(stackd):
+    Path("mine.toml").write_text("")
+    case = '[[case]]\nname = "Chat"\nevents = [{ stop = "Hi." }]\nexpect = ["stop done"]\n'
+    Path("mine.cases.TOML").write_text(case)
+    assert "1 case passed" in stackd("policy", "test", "mine.cases.TOML")

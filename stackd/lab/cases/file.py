@@ -50,9 +50,9 @@ class Case(BaseModel):
 
 def pair(path: Path) -> tuple[Path, Path]:
     """A policy file and its cases, given either."""
-    stem = path.name.removesuffix(SUFFIX) if path.name.endswith(SUFFIX) else path.stem
-    policy = path.parent / f"{stem}.toml" if path.name.endswith(SUFFIX) else path
-    return policy, path.parent / (stem + SUFFIX)
+    if path.name.lower().endswith(SUFFIX):
+        return path.parent / f"{path.name[: -len(SUFFIX)]}.toml", path
+    return path, path.parent / (path.stem + SUFFIX)
 
 
 def read(path: Path) -> list[Case]:
