@@ -1,13 +1,12 @@
-import json
+"""For OpenCode 1, see tests/frames/test_autopilot.py and test_replay_opencode.py."""
 
-import pytest
+import json
 
 from stackd.host.scripted import bash
 
 
-@pytest.mark.parametrize("version", [1, 2])
-def test_a_real_session_replays_from_both_kinds_of_export(make_host, version):
-    host = make_host(version=version)
+def test_an_opencode_2_session_replays_from_both_kinds_of_export(make_host):
+    host = make_host(version=2)
     failing = [bash(f"echo no {n}; exit 1") for n in range(3)]
     host.model.script([*failing, bash("true"), "Made it.", bash("touch made"), "Made it now."])
     host.run("Make a file", env={"STACK_CHECK": "test -f made"})
@@ -21,7 +20,7 @@ def test_a_real_session_replays_from_both_kinds_of_export(make_host, version):
         return [json.loads(line) for line in lines]
 
     assert replayed(host.stackd("export").stdout) == live
-    export = ["export"] if version == 1 else ["session", "export", "--standalone"]
+    export = ["session", "export", "--standalone"]
     theirs = replayed(host.execute("opencode", *export, live[0]["session"]).stdout)
     # OpenCode's own export knows nothing of the check.
     assert [d["reason"] for d in theirs] == [*reasons[:2], "done", "done"]
