@@ -131,8 +131,13 @@ def _daemon(project: Path) -> _Results:
         yield "warning", f"Version {state['version']} is running, not {__version__}.", restart
     if state.get("paused"):
         yield "warning", "The fleet has paused every project.", "Run `stackd resume`."
-    for problem in state.get("problems", ()):
-        yield "warning", problem, f"Put that right. {paths.state_dir() / 'stackd.log'} has more."
+    log = "`journalctl --user -u stackd`" if state["systemd"] else paths.state_dir() / "stackd.log"
+    # Its credentials and id are its own, so the broker may take this shell and not the daemon.
+    if trouble := state.get("fleet", {}).get("trouble"):
+        text = f"The daemon is not connected to the broker ({trouble})."
+        yield "warning", text, f"Check [fleet], and the daemon's STACKD_MQTT_*. {log} has more."
+    for problem in state["problems"]:
+        yield "warning", problem, f"Put that right. {log} has more."
 
 
 def _store(project: Path) -> _Results:

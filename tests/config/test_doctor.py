@@ -107,6 +107,12 @@ def test_the_broker_is_tried(tmp_path):
         assert troubles("broker") == ""
 
 
+def test_a_daemon_that_is_not_connected_to_its_broker(home, tmp_path):
+    policy = f'[fleet]\nbroker = "{Broker(tmp_path).url}"\npassword_file = "absent"'
+    with Daemon(home, policy=policy):
+        assert "not connected to the broker" in troubles("daemon")
+
+
 def test_rival_plugins(project):
     (project / "opencode.json").write_text('{"plugin": ["oh-my-opencode@3", "goalkeeper"]}')
     (project / ".opencode/plugin").mkdir()
