@@ -15,6 +15,8 @@ from stackd.store import schema
 log = logging.getLogger(__name__)
 
 _PRAGMAS = (
+    # A session's row is rewritten at each event, and mostly fits in one page of this size.
+    "page_size = 8192",
     "auto_vacuum = INCREMENTAL",
     "journal_mode = WAL",
     # A commit survives the death of the process. A power cut may lose the last few, and no more.
