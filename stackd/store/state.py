@@ -15,11 +15,8 @@ def project_id(sql: sqlite3.Connection, path: str) -> int:
     return row[0] if row else UNKNOWN
 
 
-def add_project(sql: sqlite3.Connection, path: str) -> bool:
-    """Whether it is new."""
-    return (
-        sql.execute("INSERT OR IGNORE INTO projects VALUES (NULL, ?, '{}')", (path,)).rowcount > 0
-    )
+def add_project(sql: sqlite3.Connection, path: str) -> None:
+    sql.execute("INSERT OR IGNORE INTO projects VALUES (NULL, ?, '{}')", (path,))
 
 
 class StoredProject:
