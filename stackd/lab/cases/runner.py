@@ -51,7 +51,9 @@ def matches(expected: list[str], verdicts: list[str]) -> bool:
             places = set(range(min(places, default=len(verdicts) + 1), len(verdicts) + 1))
         else:
             words = set(wanted.split())
-            places = {p + 1 for p in places if p < len(verdicts) and words <= set(verdicts[p].split())}
+            places = {
+                p + 1 for p in places if p < len(verdicts) and words <= set(verdicts[p].split())
+            }
     return len(verdicts) in places
 
 

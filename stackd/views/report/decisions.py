@@ -1,7 +1,7 @@
 """The report's section on decisions."""
 
-from stackd.events.outbound import Decision
 from stackd.core.wording import gist
+from stackd.events.outbound import Decision
 from stackd.text import one_line, plural
 from stackd.views import wording
 from stackd.views.report.markup import Html, join, prose, section, some, tag

@@ -7,10 +7,10 @@ from pathlib import PurePath
 from rich.text import Text
 
 from stackd.core.summary import CheckState, Gauge, SessionSummary
+from stackd.core.wording import gist
 from stackd.events.outbound import Decision
 from stackd.frames.drawing import ICONS, marks
 from stackd.frames.frame import OPEN, Frame
-from stackd.core.wording import gist
 from stackd.text import one_line, plural
 from stackd.views import wording
 from stackd.views.watch.board import BUSY, Card

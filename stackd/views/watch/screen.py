@@ -48,7 +48,7 @@ def _fit(cards: list[Card], width: int, height: int) -> list[Text]:
 
 
 def _totals(cards: list[Card]) -> Text:
-    found = Counter(each.summary.state for each in cards)
+    found = Counter[str](each.summary.state for each in cards)
     counts = [
         Text(f"{found[state]} {label.lower()}", card.COLOURS.get(state, "dim"))
         for state, label in wording.STATES.items()
