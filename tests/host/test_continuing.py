@@ -53,7 +53,8 @@ def test_the_plan_agent_is_not_continued_before_or_after_a_compaction(case):
     session.send("Work out more of it", agent="plan")
     wait_for(lambda: len(script.requests) == 4 and not session.busy())
     wait_for(lambda: [d["reason"] for d in session.decisions()].count(first["reason"]) >= 2)
-    assert set(actions(session.decisions())) == {"stopped"}
+    stops = [d for d in session.decisions() if d["reason"] != "summariser"]
+    assert actions(stops) == ["stopped", "stopped"]
     assert "build" not in {message["info"]["agent"] for message in session.messages()}
 
 
