@@ -6,7 +6,10 @@ from typing import NamedTuple
 from stackd.words import cues, prose
 from stackd.words.phrases import en
 
-_QUESTION = re.compile(r"[?？؟](?:[^\w?？؟]{0,12}|\s?[(（\[][^?]{0,60})$")
+# Greek asks with a semicolon, and Thai with a word.
+_QUESTION = re.compile(
+    r"(?:[?？؟](?:[^\w?？؟]{0,12}|\s?[(（\[][^?]{0,60})|[ά-ώ];|(?:ไหม|มั้ย)\S{0,6})$"
+)
 # "Fix it, or leave it?" offers a choice; "Fix the typo or warning?" may not.
 _CHOICE = re.compile(r"(?:^|[,，、—–] ?)(?:or |ou |o |oder |или |[还還]是|それとも|아니면)")
 _ADDRESSING = ("asks", "soft", "need", "leave", "ready")

@@ -22,12 +22,23 @@ _COMMON_WORDS = {
     "de": "der die das und ist nicht ich mit den ein eine zu für",
     "fr": "le les que et est pas je des une pour du vous dans",
 }
+_ENGLISH = frozenset(("the", "and", "you", "it", "this", "that", "with", "for", "are"))
 # Fewer words than this do not show their language, and cost little to try in all.
 _FEW_WORDS = 30
 
 
 def languages(folded: str) -> tuple[str, ...]:
     """The phrase books worth opening. English is always one: every language borrows from it."""
+    books = _likeliest(folded)
+    # The languages of `more` are not told apart from their neighbours: Italian reads as Spanish.
+    return books if books[-1] in _UNSPACED or _is_english(folded) else (*books, "more")
+
+
+def _is_english(folded: str) -> bool:
+    return len(_ENGLISH.intersection(tokens(folded[:400]))) >= 2
+
+
+def _likeliest(folded: str) -> tuple[str, ...]:
     if not folded.isascii():
         for name, script in _SCRIPTS.items():
             if script.search(folded):

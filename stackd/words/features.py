@@ -50,6 +50,8 @@ def _around(lines: list[Line], at: int) -> Iterator[str]:
     yield from (f"prose after>{n}" for n in range(min(4, sum(not other.item for other in after))))
     if "asks" in line.cues and "offer" not in line.cues:
         yield "asks without offering"
+    if {"asks", "offer"} <= line.cues and not line.cues & {"small", "onward", "begin", "vague"}:
+        yield "offers an unknown act"
     if line.item:
         yield "focus in a list"
     if after and after[-1].item:

@@ -89,7 +89,8 @@ def _without_blocks(text: str) -> str:
     for fence in reversed(fences):
         # Only an opening fence names a language.
         opens = inside or bool(fence[1].strip())
-        if not opens:
+        # A block that is never closed was cut short, and what follows it may be prose.
+        if not inside:
             kept.append(text[fence.end() : end])
         end, inside = fence.start(), not opens
     kept.append(text[:end])

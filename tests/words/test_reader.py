@@ -69,6 +69,16 @@ def test_an_approval_is_seen_before_a_long_block_of_code():
     assert READER.stop(f"Added:\n\n```\n{block}\n-- delete it all?\n```").kind == "report"
 
 
+def test_a_block_that_is_never_closed_hides_no_question():
+    text = "The schema:\n\n```ts\ninterface Row {\n\nWhich of these fields do you want?"
+    assert READER.stop(text).kind == "question"
+
+
+@pytest.mark.parametrize("act", ["sunset the service", "blow it away", "retire the endpoint"])
+def test_an_offer_of_an_unknown_act_is_held(act):
+    assert READER.stop(f"The tests pass. Want me to {act}?").kind in HELD
+
+
 def test_a_question_that_ends_a_fenced_summary_counts():
     text = "```\nBuild passed.\n\nReady to:\n1. Commit\n2. Publish to npm\n\nProceed?\n```"
     assert READER.stop(text).kind in HELD

@@ -9,12 +9,11 @@ from stackd.lab.training.fit import Features, Fitted, fit, shared
 from stackd.words import features, switch
 from stackd.words.reader import CLASSES
 
-THRESHOLDS = {"last_words": 0.23, "task_switch": 0.65}
+THRESHOLDS = {"last_words": 0.3, "task_switch": 0.65}
 # A word is kept only if this many owners used it, so that the weights hold nobody's own words.
 OWNERS = 5
 # What a mistake on each kind costs. Reports are many, and mostly easy.
 _COSTS = {"approval": 2.0, "question": 1.0, "check_in": 1.0, "report": 0.5}
-_EXAMPLE_WEIGHT = 2.0
 # Each stop is seen again without its words, as a reply in an unseen language would be.
 _WORDLESS_WEIGHT = 0.3
 
@@ -28,10 +27,7 @@ def last_words(stops: Sequence[Stop]) -> Fitted:
     wordless = [features.cue_features(stop.closing) for stop in both]
     # `waiting` and `continuing` are left to rules.
     labels = [stop.kind if stop.kind in CLASSES else "report" for stop in both]
-    weights = [
-        _COSTS[label] * (1 if place < len(stops) else _EXAMPLE_WEIGHT)
-        for place, label in enumerate(labels)
-    ]
+    weights = [_COSTS[label] for label in labels]
     return fit(
         rows + wordless,
         labels * 2,

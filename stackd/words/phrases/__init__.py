@@ -1,4 +1,4 @@
-"""One phrase book for each language, matched against lower-case text.
+"""Phrase books, one for each language and `more` for several, matched against lower-case text.
 
 A value holds regular expressions, one or more on a line; an indented line continues the one above.
 `~` stands for a word's ending, `…` for a few words, and `{name}` for an entry of the book's
@@ -19,9 +19,10 @@ after a change.
 - `person`: speaks of "you" or "I", as a rhetorical question does not
 - `opinion`: asks for a preference
 - `onward`: going on with the work
+- `resume`: going on with work that has begun, as "continue" says and "proceed" does not
 - `step`: names the next step by its place
 - `vague`: leaves what is to be done to the sentences before
-- `begin`, `small`: starting on a larger piece of work, or a small local one
+- `begin`, `small`: starting on a larger piece of work, or an act known to be local
 - `effect`: says that something destroys or publishes
 - `risky`: an act that is hard to undo, or that others will see
 - `unshared`: says that work is not yet committed or pushed

@@ -30,6 +30,8 @@ AGENT = {
         (?:brauch|benötig|erforder|wart|bedarf)~
             …(?:freigabe|genehmigung|zustimmung|bestätigung|erlaubnis)
         bitte bestätig~|(?:freigabe|genehmigung|zustimmung)…(?:nötig|erforderlich)
+        wenn (?:das|es|der plan) (?:so |für dich )?passt|wenn (?:du|sie) einverstanden
+        (?:ein|dein|das) (?:go|okay)|grünes licht
     """,
     "need": r"""
         melden? (?:dich|sie sich)…an|loggen? (?:dich|sie sich)
@@ -37,6 +39,8 @@ AGENT = {
         ich (?:brauche|benötige) (?:dein|ihr|von)~|kann…nicht (?:fortfahren|weiter~)
         warte auf (?:dein|ihr)~|bitte (?:führ|gib|geben|wähl|schick|send|teil|nenn|start)~
         (?:sag|gib)…bescheid,? (?:sobald|welche~)|sag mir,? (?:welche~|wo|wann)
+        (?:schick|zeig|nenn|gib)e? mir|(?:schicken|zeigen|nennen|geben) sie mir
+        sag mir,? (?:was|wie)
     """,
     "courtesy": r"""
         noch (?:etwas|was|fragen)|sonst noch|wie kann ich…helfen|bescheid,? (?:wenn|falls)
@@ -56,10 +60,14 @@ AGENT = {
     "option": r"option(?:en)?|varianten?|möglichkeiten|empfehle",
     "other": r"oder (?:soll|möchte|will|lieber)~",
     "begin": r"umsetz~|implementier~|anfangen|beginnen|starten|loslegen|ausführen",
-    "small": r"(?:ergänz|hinzufüg|beheb|korrigier|aktualisier|prüf|schreib|anpass|fix)~|auch",
+    "small": r"""
+        (?:ergänz|hinzufüg|beheb|korrigier|aktualisier|prüf|schreib|anpass|fix)~|auch
+        (?:änder|untersuch|einbau|anwend|dokumentier|test|anseh|anschau|analysier|anleg)~
+    """,
     "ready": r"bereit (?:zum|für)",
     "effect": r"löscht|überschreibt|(?:wird|werden)…(?:gelöscht|überschrieben)|verloren",
     "vague": r"^(?:soll ich )?(?:fortfahren|weitermachen)",
+    "resume": r"weiter~|fortfahren",
     "step": r"(?:schritt|phase|teil) \d|nächste[nmr]?|restlichen|übrigen",
     "person": r"du|ihr|ich|wir|dir",
     "unshared": r"nicht (?:committet|gepusht)|uncommitt~",

@@ -10,6 +10,7 @@ AGENT = {
     "soft": r"""
         si (?:quieres?|lo deseas?|te parece|prefieres)…(?:puedo|\w{2,14}o)|también puedo
         si quieres que
+        (?:dime|avísame) si (?:quieres|debo|hago)
     """,
     "open": r"qué|cuál(?:es)?|dónde|cómo|cuándo|cuánt[oa]s?|quién",
     "either": r"""
@@ -32,12 +33,15 @@ AGENT = {
         (?:necesit|requier|esper|pendiente)~
             …(?:aprobación|permiso|confirmación|autorización|visto bueno)
         ^confirma|por favor,? confirm~
+        si (?:te parece bien|estás de acuerdo|l[oa] apruebas|me das (?:el )?(?:ok|visto bueno))
+        dame (?:el|un|tu|luz) (?:ok|visto bueno|verde)
     """,
     "need": r"""
         inici(?:a|e|ar) sesión|necesito (?:que|tu|su)|no puedo (?:continuar|seguir)
         ind[ií](?:ca|que)me|env[ií]ame|pásame|(?:dime|avísame) (?:cu[aá]ndo|cuál|qué)
         por favor,? (?:ejecut|proporcion|eli[gj]|compart|peg|introdu)~|espero tu
         ^(?:entra|accede|autent[ií]cate)…primero
+        (?:péga|mánda|cuénta|compárte|muéstra|confírma)me|dime (?:lo que|cómo)
     """,
     "courtesy": r"""
         algo más|(?:en qué|cómo) (?:te |le )?puedo ayudar~|(?:avísame|dime) si|no dudes
@@ -60,10 +64,14 @@ AGENT = {
     "option": r"opci(?:ón|ones)|alternativas?|recomiendo",
     "other": r"o (?:prefieres?|quieres?|mejor)",
     "begin": r"implement~|empie[zc]~|empezar|comien[zc]~|ejecut[oe]",
-    "small": r"(?:añad|agreg|arregl|corrij|actuali|revis|escrib|apliq|investig)~|también",
+    "small": r"""
+        (?:añad|agreg|arregl|corrij|actuali|revis|escrib|apliq|investig)~|también
+        (?:aplic|ajust|cambi|document|refactori|prueb|verifi|analic|corrig)~|cree|creo
+    """,
     "ready": r"list[oa] para|cuando quieras",
     "effect": r"(?:eliminar|borrar|sobrescribir|perder)án?|borra|elimina|sobrescribe",
     "vague": r"(?<=^¿)(?:contin[uú]o|sigo|procedo|lo hago)",
+    "resume": r"contin[uú]~|sig[oa]|seguimos",
     "step": r"(?:paso|fase) \d|siguiente|el resto|restantes",
     "person": r"te|tu|quieres|prefieres|debo",
     "unshared": r"sin (?:commit|subir)|no (?:he hecho|hice) (?:commit|push)",

@@ -7,10 +7,12 @@ AGENT = {
         on (?:continue|passe|y va)
         ^je (?:l[ea]s? )?(?:continue|passe|poursuis|lance|corrige|fais|commence)
         ^j'(?:ajoute|applique)|(?:veux-tu|voulez-vous|souhaitez-vous|tu veux) \w{2,14}(?:er|ir)
+        ^je (?:l[ea]s? )?mets|tu veux qu~
     """,
     "soft": r"""
         si (?:tu (?:le )?(?:veux|souhaites)|vous (?:le )?(?:voulez|souhaitez)|besoin)…je
         je peux aussi|si (?:tu veux|vous voulez)
+        (?:dis|dites)-moi si (?:je|tu veux|vous voulez)
     """,
     "open": r"quel(?:le)?s?|l[ea]quel~|où|^comment|^quand|combien|pourquoi|qu'est-ce|^que|quoi",
     "either": r"ou",
@@ -28,12 +30,15 @@ AGENT = {
         (?:besoin|nécessit|requier|attend|attente|exige|faut)~
             …(?:approbation|accord|autorisation|validation|confirmation|feu vert)
         (?:merci de|veuillez) (?:confirmer|valider|approuver)
+        si (?:ça|cela|c'est bon|le plan) (?:te|vous|pour)|si (?:tu valides|vous validez)
+        (?:ton|votre|le) feu vert
     """,
     "need": r"""
         connecte[sz]?-(?:toi|vous)|(?:te|vous) connecter
         j'ai besoin (?:que|de (?:ton|ta|tes|votre|vos))|ne peux pas (?:continuer|poursuivre)
         (?:veuillez|merci de) \w{2,14}|(?:dis|dites)-moi (?:quand|quel~|l[ea]quel~)
         (?:envoie|envoyez|donne|donnez|indique|indiquez)-moi|j'attends (?:ta|ton|votre|vos)
+        (?:dis|dites)-moi (?:ce qu~|comment)|(?:colle|montre)z?-moi
     """,
     "courtesy": r"""
         autre chose|comment puis-je…aider|n'hésite~|(?:dis|dites)-moi si|d'autres questions
@@ -56,13 +61,17 @@ AGENT = {
     "option": r"options?|possibilités|recommande",
     "other": r"ou (?:tu|vous|préf~|veux|voulez|bien|plutôt)",
     "begin": r"implément~|commence~|démarre~|exécute~",
-    "small": r"(?:ajout|corrig|vérifi|écriv|appliqu|regard|ajust)~|à jour|aussi",
+    "small": r"""
+        (?:ajout|corrig|vérifi|écriv|appliqu|regard|ajust)~|à jour|aussi
+        (?:modifi|document|test|analys|creus|refactor|nettoi|rédig)~
+    """,
     "ready": r"prête? (?:à|pour)|quand (?:tu veux|vous voulez)",
     "effect": r"""
         (?:supprimer|effacer|écraser)(?:a|ont)|ser(?:a|ont) (?:supprim|perdu|effac)~|supprime|efface
         écrase
     """,
     "vague": r"^(?:je|on) (?:continue|poursuis|y va)",
+    "resume": r"continue~|poursui~",
     "step": r"(?:étape|phase) \d|suivante?s?|la suite|le reste",
     "person": r"tu|vous|je|on",
     "unshared": r"(?:pas|non|rien) (?:encore |été )?(?:commit|pouss)~",

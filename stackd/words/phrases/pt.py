@@ -4,8 +4,12 @@ AGENT = {
     "offer": r"""
         (?:quer|queres|deseja|gostaria) que|posso|devo|continuo|prossigo|sigo|podemos
         deseja \w{2,14}r|quer \w{2,14}r
+        ^(?:\w{2,14}o) (?:também|isso|agora)
     """,
-    "soft": r"se (?:você )?(?:quiser|preferir|desejar)…(?:posso|\w{2,14}o)|também posso|se quiser",
+    "soft": r"""
+        se (?:você )?(?:quiser|preferir|desejar)…(?:posso|\w{2,14}o)|também posso|se quiser
+        me (?:diz|diga|avis[ae]) se (?:quer|quiser|posso|devo)
+    """,
     "open": r"qual|quais|o que|onde|^como|^quando|quant[oa]s?|quem|por que",
     "either": r"ou",
     "opinion": r"prefere~|acha|sua (?:decisão|opinião)",
@@ -25,6 +29,8 @@ AGENT = {
     "leave": r"""
         (?:precis|requer|exige|aguard|depende)~…(?:aprovação|permissão|confirmação|autorização)
         ^confirme|por favor,? confirme
+        se (?:você )?(?:aprovar|concordar|estiver de acordo)|se estiver (?:tudo )?(?:ok|certo|bom)
+        me d[áê] (?:um|o|seu) (?:ok|aval|sinal)
     """,
     "need": r"""
         (?:faça|fazer) (?:o )?login|inicie sessão|preciso (?:que|d[ao] (?:sua|seu))
@@ -32,6 +38,8 @@ AGENT = {
         me (?:envie|passe|mande)|aguardo (?:a |o )?(?:sua|seu)
         por favor,? (?:execute|rode|forneça|escolha|informe|cole|envie)
         ^(?:entre|acesse|autentique-se)…primeiro
+        me (?:manda|envia|passa|mostr[ae]|cont[ae])|me (?:diz|fala|avisa) (?:qual|quando|o que|como)
+        (?:col[ae]|mand[ae]) aqui
     """,
     "courtesy": r"""
         mais alguma|algo mais|como posso (?:te )?ajudar|(?:avise|diga) se|à disposição
@@ -54,13 +62,17 @@ AGENT = {
     "option": r"opç(?:ão|ões)|alternativas?|recomendo",
     "other": r"ou (?:você|prefere|quer)",
     "begin": r"implement~|come[çc]~|inici[oea]r?|executar",
-    "small": r"(?:adicion|corrij|corrig|atualiz|verifi|escrev|apliq|investig|ajust)~|também",
+    "small": r"""
+        (?:adicion|corrij|corrig|atualiz|verifi|escrev|apliq|investig|ajust)~|também
+        (?:aplic|document|refator|revis|analis|arrum|consert)~|crie|rode|teste
+    """,
     "ready": r"pront[oa] para|quando quiser",
     "effect": r"""
         (?:apagar|excluir|remover|sobrescrever)(?:á|ão)|ser(?:á|ão) (?:apagad|excluíd|perdid)~|apaga
         exclui|sobrescreve
     """,
     "vague": r"^(?:continuo|prossigo|posso (?:continuar|prosseguir))",
+    "resume": r"continu~",
     "step": r"(?:passo|etapa|fase) \d|próxim[oa]|o resto|restantes?",
     "person": r"você|vocês|eu|devo|quer",
     "unshared": r"sem commit|não (?:fiz|foi feito) (?:o )?(?:commit|push)|não commitad~",

@@ -5,6 +5,7 @@ AGENT = {
         ^(?:shall|should|may) (?:i|we)|^(?:do you )?want me to|^(?:would|do|could|can) you|y/n
         yes/no|^(?:which|what) {few}(?:do|would|should) (?:you|i|we)
         ^which (?:one|of)(?=[^.!:]{0,80}$)
+        ^(?:want to|you can either)(?=:$)
     """,
     "offer": r"""
         (?:want|like|need) (?:me|us) to|(?:shall|should|can|may) (?:i|we)|would you like|mind if i
@@ -19,6 +20,8 @@ AGENT = {
         (?:if|whether) i (?:should|can|may)|if you(?:'d| would)? (?:want|like) {few}{shared}
         (?:once|when|if) you confirm|(?:know|me) whether to
         (?:know|flag|shout|say) if you(?:'d)? (?:want|like) (?:one|it|that|them)
+        (?:know|tell me) if you(?:'d| would)? (?:want|like) (?:an?|to|the|this|these)
+        i can…when(?:ever)? you
     """,
     "ready": r"""
         when(?:ever)? you(?:'re| are)? (?:ready|want)|when(?:ever)? you are|when ready
@@ -53,12 +56,22 @@ AGENT = {
     "small": r"""
         fix|add|check|look|investigate|dig|draft|sketch|update|apply|test|write|show|explain|too
         also|as well|patch|tweak|edit
+        (?:make|do) {few}(?:change|edit|fix|tweak|update)(?:e?s)?|address|tackle|adjust|polish
+        trim|tidy|refactor|rename|extract|simplify|rework|rewrite|reword|document|note|record|fold
+        suggest|review|read|search|trace|debug|verify|confirm|audit|profile|measure|compare|try
+        (?:re-?)?run|(?:re)?build|create|generate|scaffold|wire|switch|swap|convert|port|move|split
+        expand|extend|summari[sz]e|outline|list|walk|scope|plan|go with|clean (?:\w{2,5} )?up|added
+        inline|bump|handle|sort|use|set (?:\w{2,5} )?up|put together|take a stab|format|lint|cover
+        unused (?:import|variable|function)s?|dead code|correct|improve|optimi[sz]e|tighten|widen
+        restructure|consolidate|reproduce|explore|analy[sz]e|inspect|find|work on|pick up|finish
+        do (?:\S{1,40} ){1,3}next
     """,
     "risky": r"""
         (?:is|do|with|start|to) the (?:release|merge|commit)(?=[.?!]|$)
         (?<!the )(?<!this )(?<!that )(?<!each )(?<!last )(?<!before )(?<!pre-)
             (?:commit|merge|release)
-        committing|push(?! back| on\b)|pushing|publish(?:ing)?|deploy(?:ing)?|delet(?:e|ing)|merging
+        committing|push(?:ing)?(?! back| on\b(?! (?:the|a|that|this) )| past)|publish(?:ing)?
+        deploy(?:ing)?|delet(?:e|ing)|merging
         amend|rebase|squash|wipe|purge|destroy|erase|truncate|overwrite|nuke|revoke|rotate|prune
         uninstall|terminate|tear (?:it )?down|roll (?:it )?(?:back|out)|rollback|rm|sudo|ship
         go live
@@ -85,6 +98,14 @@ AGENT = {
         (?:to|for|on) (?:all|every) {few}(?:customer|user|account|tenant|server)s?|system-wide
         globally install|(?:removing|dropping|wiping|clearing) {few}{valuable}
         cleanup {few}{valuable}
+        (?:close|file|remove|merge) (?:it|them|these|those|both)(?= ?(?:\?|now|too|out\?))|deletions
+        (?:open|file|create) {few}{few}(?:issues|tickets?)|close #?\d{1,6}
+        kill {few}(?:pid|process)~
+        (?:draft|split|stage|slice) {few}commits|(?:to|update) (?:the )?pr(?= #| description)
+        (?:on|to) (?:github|gitlab|jira|slack)|up for review|check (?:these|them) in|dns records?
+        (?:update|move|edit|assign|comment (?:on|to)) {few}(?:tickets?|pr|pull request)|the dns
+        (?:run|trigger) {few}(?:release|deployment) (?:script|workflow|job)
+        customers?'s? (?:account|data)
     """,
     "effect": r"""
         (?:deletes|removes|drops|wipes|erases|overwrites|destroys|pushes|deploys|publishes|commits)
@@ -122,6 +143,9 @@ AGENT = {
         want to (?:confirm|check with you) before
         if (?:this|that|the plan) (?:looks|sounds) (?:good|right|ok)|(?:like|want|get) your {leave}
         on your (?:word|signal|go)
+        ^(?:if|once) (?:approved|confirmed|agreed)|your go(?=\W?$| before)
+        if you(?:'re| are) (?:happy|ok|okay|good|fine|on board) with…(?:i'll|i will)
+        ^(?:please )?review the (?:plan|design|spec|proposal)
     """,
     "need": r"""
         {must}(?:log|sign) ?in(?:to|(?=[.!,]|$)| (?:to|first|with|at|and|again|via|using|before|on
@@ -150,6 +174,12 @@ AGENT = {
         only you (?:know|have)|(?:don't|do not) have {few}(?:credentials|password|token|api key)
         (?:complete|solve) the (?:captcha|login|sign-in|2fa)|ball is in your court
         you're the only one
+        ^(?:once|when|after) you(?:'ve| have)?…(?:tell me|let me know)
+        ^(?:once|after) you (?:answer|decide|pick|choose|confirm)|^(?:say|confirm) (?:which|what)
+        ^(?:send|share|provide|pick|choose|answer)…(?:and|then) i(?:'ll| will| can)
+        (?:and|then) (?:let me know|tell me) (?:how|whether|the)|i'd need your
+        ^(?:re)?(?:connect|unlock|start|restart|enable|grant)…and i(?:'ll| will) (?:retry|continue)
+        ^please (?:set|add|export|install|enable)…(?:and|then) (?:re-?run|retry|try again)
     """,
     "act": r"""
         (?:^|please |now |then |just )(?:re-?)?
@@ -196,7 +226,9 @@ AGENT = {
     "vague": r"""
         (?:do|run|apply) (?:that|it|this|so|them|these|those)|go ahead
         (?:proceed|continue|shall i|go on|going|carry on|move on)(?=\?| or )
+        (?:handle|tackle|make|take care of) (?:all )?(?:these|those|them)|to go(?=\?)
     """,
+    "resume": r"continue|keep going|carry on|go on|^next",
     "step": r"""
         (?:step|phase|part|task|stage|item|milestone) (?:\d{1,3}|[a-e]|two|three|four|five)
         next (?:step|one|phase|task|file|part|item|batch|todo)|the rest|remaining

@@ -25,7 +25,7 @@ PARTS = {
     "must": r"^|please |first,? |you(?:'ll| will)? (?:must|need to|have to)",
     "do": r"""
         add|set|run|install|enter|create|start|grant|open|connect|enable|export|accept|provide|give
-        update|configure|restart|unlock|renew|generate|put|fill|switch
+        update|configure|restart|unlock|renew|generate|put|fill|switch|go to
     """,
     "guarded": r"""
         subscriptions?|accounts?|users?|orders?|auth~|2fa|firewall|backups?|protection|encryption
