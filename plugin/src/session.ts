@@ -121,7 +121,11 @@ export class Session {
     if (!this.wants || this.halted || link.down) return
     const hidden = new Set(this.view.hidden)
     const messages = this.wants === "history" ? history().filter((m) => !hidden.has(m.key)) : []
-    await this.exchange({ type: "request.building", last, messages: fit(messages) })
+    const reply = await this.exchange({ type: "request.building", last, messages: fit(messages) })
+    if (reply || link.down) return
+    // The daemon has refused the texts, and would again at every request. It can fold without them.
+    const outline = messages.map((message) => ({ ...message, text: "" }))
+    await this.exchange({ type: "request.building", last, messages: outline })
   }
 
   private async scan(): Promise<string | undefined> {
