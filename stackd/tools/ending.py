@@ -31,7 +31,7 @@ def pop(scene: Scene, args: Pop) -> str:
 
     lines = [f"{name(frame)} is {args.status}" + (": its check passes." if verified else ".")]
     if frame.unverified:
-        lines.append("No check proved it, so it is marked unverified.")
+        lines.append("It has no check, so your word is taken (unverified).")
     if dropped:
         lines.append(f"{plural(len(dropped), 'open frame')} below it went with it.")
     call = event(scene).call

@@ -36,4 +36,5 @@ def summarize(scene: Scene, args: Summarize) -> str:
         raise Refused("There is nothing to checkpoint yet. Say in note what you have done.")
     moves.change(scene, frame, checkpoint=args.note or known)
     advice.follow(scene, "context_overflow")
-    return f"Checkpointed {name(frame)}; it comes back after a compaction: {frame.checkpoint}"
+    kept = one_line(frame.checkpoint, 400)
+    return f"Checkpointed {name(frame)}; it comes back after a compaction: {kept}"
