@@ -18,7 +18,7 @@ from stackd.host.scripted import bash, call, say
 from tests.support.host import Host, wait_for
 from tests.support.work import EARLY_STOP, todos, write
 
-BLOCKS = 10
+BLOCKS = 20
 KINDS = ("read", "command", "write")
 
 

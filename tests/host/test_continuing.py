@@ -165,3 +165,12 @@ def test_checks_run_in_the_projects_root_wherever_the_agent_goes(case):
 
     assert actions(session.decisions()) == ["continue", "done"]
     assert (case.outside / "folders").read_text().split() == [str(case.project)] * 2
+
+
+def test_a_session_that_another_goal_loop_drives_is_left_to_it(case):
+    case.configure(command={"goal": {"template": "Reach this goal: $ARGUMENTS"}})
+    script = case.model.script([todos("pending"), EARLY_STOP], when=case.name)
+    session = case.server.session(case.project)
+    session.command("goal", case.name)
+    assert session.outcome()["reason"] == "rival_loop"
+    assert len(script.requests) == 2
