@@ -69,6 +69,7 @@ def uninstall(project: bool) -> None:
     Example:
       stackd uninstall
     """
+    from stackd import client
     from stackd.host.install import copies, remove
 
     folder = _folder(project)
@@ -78,6 +79,10 @@ def uninstall(project: bool) -> None:
 
         for message in systemd.uninstall():
             _say(message)
-    for copy in copies(paths.project_root(Path.cwd())):
+    left = copies(paths.project_root(Path.cwd()))
+    # A plugin that is installed elsewhere starts it again when it needs it.
+    if not left and client.stop():
+        _say("Stopped the daemon.")
+    for copy in left:
         flag = "" if project else " --project"
         _say(f"It is still installed in {copy.folder}: `stackd uninstall{flag}` removes that.")

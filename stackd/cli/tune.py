@@ -79,6 +79,9 @@ def tune(
         counts = {name: getattr(now, name) for name in ("sessions", "good", "stuck", "moving")}
         click.echo(json.dumps({**counts, "sweeps": swept, "proposed": changes, "notes": notes}))
         return
+    if not keys and not now.stuck and now.good < proposal.LEAST_GOOD:
+        click.echo(printable("\n".join([*notes, "--key KEY shows a sweep all the same."])))
+        return
     lines = [
         f"{plural(now.sessions, 'session')}: {now.good:,} good, {now.stuck:,} labelled stuck, "
         f"{now.moving:,} unresolved but moving. * marks the value in force.\n",

@@ -24,6 +24,12 @@ def test_shipped_policies_pass_their_cases_and_no_others(stackd, name):
     assert "FAIL" in stackd("policy", "test", "p.cases.toml", status=1)
 
 
+def test_the_default_cases_still_pass_once_the_user_turns_on_auto(stackd):
+    stackd("policy", "init", "default")
+    paths.user_policy().write_text('[autonomy]\nlevel = "auto"\n')
+    assert "0 failed" in stackd("policy", "test")
+
+
 def test_with_no_file_the_users_policy_is_tested_and_a_new_check_breaks_nothing(stackd):
     assert "no cases yet" in stackd("policy", "test", status=1)
     stackd("policy", "init", "cautious")

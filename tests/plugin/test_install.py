@@ -7,6 +7,7 @@ from click.testing import CliRunner
 from stackd import __version__
 from stackd.cli import main
 from stackd.host import install, old_plugin
+from tests.support.daemon import Daemon
 
 
 @pytest.fixture
@@ -104,3 +105,13 @@ def test_the_old_plugin_is_found_as_a_file_and_in_the_config(project):
     assert f"Delete {file}" in as_file
     assert '"file:///x/stack.ts"' in in_config
     assert as_file in stackd("install", "--offline").stderr
+
+
+def test_the_last_uninstall_stops_the_daemon(tmp_path):
+    with Daemon(tmp_path) as daemon:
+        daemon.stackd("install", "--offline")
+        daemon.stackd("install", "--offline", "--project")
+        daemon.stackd("uninstall", "--project")
+        assert daemon.answers()
+        daemon.stackd("uninstall")
+        assert not daemon.answers()
