@@ -1,6 +1,6 @@
 // The same rules as stackd/paths.py.
 
-import { existsSync, realpathSync } from "node:fs"
+import { existsSync, realpathSync, statSync } from "node:fs"
 import { homedir } from "node:os"
 import { basename, dirname, isAbsolute, join, relative, resolve } from "node:path"
 
@@ -34,4 +34,9 @@ export function locate(project: string, path: string): string {
   const whole = real(resolve(project, expanded))
   const inner = relative(project, whole)
   return inner === ".." || inner.startsWith("../") ? whole : inner
+}
+
+/** The folder that a host asks permission for. */
+export function folderOf(path: string): string {
+  return statSync(path, { throwIfNoEntry: false })?.isDirectory() ? path : dirname(path)
 }

@@ -1,8 +1,8 @@
 // Asks for an agent's check as the host's own shell tool would ask.
 
-import { statSync } from "node:fs"
-import { dirname, join } from "node:path"
+import { join } from "node:path"
 import type { ToolContext } from "@opencode-ai/plugin"
+import { folderOf } from "../paths.ts"
 import { within } from "../util.ts"
 import type { Chat } from "./chat.ts"
 import { putPart } from "./internals.ts"
@@ -12,10 +12,6 @@ import { toolCalls } from "./transcript.ts"
 const RULE_MS = 100
 
 export type Call = ToolContext & { callID?: string }
-
-function folderOf(path: string): string {
-  return statSync(path, { throwIfNoEntry: false })?.isDirectory() ? path : dirname(path)
-}
 
 async function ask(call: Call, commands: string[], outside: string[]): Promise<void> {
   const command = commands.join("\n")

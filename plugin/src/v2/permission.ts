@@ -1,13 +1,8 @@
 // Asks the host's own permission rules about commands that the agent wants stackd to run.
 
-import { statSync } from "node:fs"
-import { dirname, join } from "node:path"
+import { join } from "node:path"
+import { folderOf } from "../paths.ts"
 import type { Call, Context } from "./api.ts"
-
-function folderPattern(path: string): string {
-  const isFolder = statSync(path, { throwIfNoEntry: false })?.isDirectory()
-  return join(isFolder ? path : dirname(path), "*")
-}
 
 export class Permission {
   /** Why the host said no. */
@@ -30,7 +25,8 @@ export class Permission {
     const ask = (action: string, resources: string[]) =>
       this.ctx.permission.assert({ sessionID, agent, action, resources, ...source })
     try {
-      if (outside.length > 0) await ask("external_directory", outside.map(folderPattern))
+      const patterns = outside.map((path) => join(folderOf(path), "*"))
+      if (patterns.length > 0) await ask("external_directory", patterns)
       // The host allows an empty list, whatever its rules say.
       await ask("shell", commands.length > 0 ? commands : ["*"])
       return true
