@@ -44,6 +44,7 @@ RULES = {
     "checks.commands": NEEDS_TRUST,
     # A short timeout would keep the user's own checks from ever giving a verdict.
     "checks.timeout_seconds": NEEDS_TRUST,
+    "checks.baseline": NEEDS_TRUST,
     "heuristics.*": NEEDS_TRUST,
     "waiting.background_seconds": LOWER,
     "waiting.max_seconds": LOWER,

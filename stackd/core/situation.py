@@ -119,7 +119,7 @@ def observe(scene: Scene, turn: TurnEnded) -> Situation:
     return Situation(
         policy=scene.policy,
         turn=turn,
-        reading=session.unanswered or scene.rules.reader.stop(turn.text),
+        reading=session.unanswered or scene.rules.reader.stop(turn.text or ""),
         goal=session.goal,
         root=moves.root(scene),
         work=left,

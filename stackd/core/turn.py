@@ -32,7 +32,7 @@ def on_end(scene: Scene, event: TurnEnded) -> None:
     progress.see_files_for_check(session, event.files)
     tests = (one_line(p, 200) for p in event.changed if _TEST_FILE.search(p[-300:]))
     session.changed_tests = list(dict.fromkeys([*session.changed_tests, *tests]))[:_TESTS_LISTED]
-    session.last_words = tail(event.text, 600)
+    session.last_words = tail(event.text or "", 600)
     moves.book(scene)
     subagents.settle(scene, reported=True)
     _unfold_if_refused(scene, event)

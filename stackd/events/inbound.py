@@ -8,6 +8,7 @@ Id = Annotated[str, Field(min_length=1, max_length=200, pattern=r"^[^\x00-\x1f\x
 Count = Annotated[int, Field(ge=0, le=2**53)]
 Amount = Annotated[float, Field(ge=0, le=2**53, allow_inf_nan=False)]
 ToolKind = Literal["bash", "read", "search", "edit", "write", "todo", "subagent", "other"]
+ExitStatus = Annotated[int, Field(ge=-(2**32), le=2**32)]
 
 
 class BaseEvent(BaseModel):
@@ -23,6 +24,35 @@ class BaseEvent(BaseModel):
     """When the sender stops waiting for the reply."""
     late: bool = False
     """Nobody waits for the reply, so the event must not act. Also set from `expires`."""
+    follows: bool = False
+    """The daemon has answered earlier events of this session, so it should know the session."""
+
+
+class Ran(BaseModel):
+    """One run of a check."""
+
+    command: str
+    status: Literal["passed", "failed", "timeout", "not_found", "aborted"]
+    """`not_found` stands for any command that could not start."""
+    exit: ExitStatus | None = None
+    output: str = ""
+    duration_ms: Count = 0
+    problem: str = ""
+    """With `not_found`: why it could not start, and how to mend that."""
+
+
+class Run(BaseModel):
+    """What `stackd run` has given to the session."""
+
+    id: Id
+    checks: list[str] = []
+    """The task's checks. With none, or the same ones, the session's task goes on."""
+    start: list[Ran] = []
+    """How the checks went before the host was started."""
+    files: str | None = None
+    """The fingerprint on which they ran."""
+    policy: dict[str, Any] = {}
+    """Policy values for this run alone, by dotted key."""
 
 
 class SessionOpened(BaseEvent):
@@ -35,6 +65,15 @@ class SessionOpened(BaseEvent):
     """The caller's session, for a subagent."""
     env: dict[str, str] = {}
     """The host's `STACK_*` variables."""
+    can: list[str] = []
+    """What the adapter does beyond the basics. With `baseline`, it heeds a reply's `baseline`."""
+    folder: str = ""
+    """Where the host works, if that is not the project's root."""
+    fork_of: Id | None = None
+    """The session of which this one is a copy."""
+    fork_at: Id | None = None
+    """The first message of the user's in that session that the copy lacks, if it lacks any."""
+    run: Run | None = None
 
 
 class UserMessage(BaseEvent):
@@ -54,6 +93,13 @@ class UserCommand(BaseEvent):
     text: str
 
 
+class WorkStarting(BaseEvent):
+    """The agent is about to work. Sent when the last reply's `baseline` asks for it."""
+
+    type: Literal["work.starting"] = "work.starting"
+    files: str | None = None
+
+
 class StepFinished(BaseEvent):
     """One call of a host tool has ended. stackd's own tools are `tool.called` instead."""
 
@@ -64,7 +110,7 @@ class StepFinished(BaseEvent):
     """The command, or the arguments as text."""
     output: str = ""
     """The start and end of the output, or of the error."""
-    exit: Annotated[int, Field(ge=-(2**32), le=2**32)] | None = None
+    exit: ExitStatus | None = None
     error: bool = False
     """The tool itself failed or was refused."""
     paths: list[str] = []
@@ -89,6 +135,8 @@ class ModelFinished(BaseEvent):
     """The model's context window; 0 when unknown."""
     final: bool = False
     """The reply called no tool, so the turn is about to end."""
+    idle: bool = False
+    """The reply called no tool, and yet the host asks the model again by itself."""
 
 
 class Todo(BaseModel):
@@ -119,7 +167,8 @@ class TurnEnded(BaseEvent):
     type: Literal["turn.ended"] = "turn.ended"
     turn: Id
     """The last assistant message. One turn gets one decision, however often it is reported."""
-    text: str = ""
+    text: str | None = None
+    """The last reply's words. Left out only where the host has none to give, never when empty."""
     finish: Literal["stop", "length", "aborted", "dismissed", "refused", "error"] = "stop"
     error: str = ""
     status: Count | None = None
@@ -136,19 +185,14 @@ class TurnEnded(BaseEvent):
     """How many of the session's background jobs still run."""
     files: str | None = None
     changed: list[str] = []
-    """Files whose content differs from when the host first saw the session."""
+    """Files whose content differs from the user's message that began the turn, tests first."""
 
 
-class CheckFinished(BaseEvent):
+class CheckFinished(BaseEvent, Ran):
     """The answer to a `check` order."""
 
     type: Literal["check.finished"] = "check.finished"
     ref: Id
-    command: str
-    status: Literal["passed", "failed", "timeout", "not_found", "aborted"]
-    exit: Annotated[int, Field(ge=-(2**32), le=2**32)] | None = None
-    output: str = ""
-    duration_ms: Count = 0
 
 
 class PermitAnswered(BaseEvent):
@@ -174,6 +218,16 @@ class ContinuationFailed(BaseEvent):
 
     type: Literal["continuation.failed"] = "continuation.failed"
     error: str = ""
+
+
+class RunEnded(BaseEvent):
+    """`stackd run` has ended otherwise than the daemon decided, or before it did. Never done."""
+
+    type: Literal["run.ended"] = "run.ended"
+    reason: Literal["limit", "interrupted", "host_error", "no_decision", "unanswered", "unproven"]
+    summary: str
+    evidence: list[str] = []
+    question: str | None = None
 
 
 class Message(BaseModel):
@@ -241,6 +295,7 @@ Event = (
     SessionOpened
     | UserMessage
     | UserCommand
+    | WorkStarting
     | StepFinished
     | ModelFinished
     | TodosUpdated
@@ -250,6 +305,7 @@ Event = (
     | PermitAnswered
     | WaitFinished
     | ContinuationFailed
+    | RunEnded
     | RequestBuilding
     | Compaction
     | TurnUndone

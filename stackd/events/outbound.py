@@ -4,11 +4,56 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field
 
-Action = Literal["continue", "stop", "ask", "wait", "push", "pop"]
-Outcome = Literal["done", "needs_you", "stuck", "limit", "stopped", "error"]
+from stackd.events.reasons import Action as Action
+from stackd.events.reasons import Outcome as Outcome
+
+Grade = Literal["proven", "unbroken", "none"]
 
 
-class Decision(BaseModel):
+class Proof(BaseModel, frozen=True):
+    """The record of one run of a check."""
+
+    id: str
+    """The event that reported it."""
+    command: str
+    status: Literal["passed", "failed", "timeout", "not_found"]
+    exit: int | None = None
+    files: str = ""
+    """The state of the files on which it ran."""
+    at: int = 0
+    tick: int = 0
+    """The project's event count when it was ordered. Order goes by this, because clocks jump."""
+    duration_ms: int = 0
+    problem: str = ""
+
+
+class CheckReport(BaseModel):
+    command: str
+    start: Proof | None = None
+    """Before the agent's first change, if it ran then."""
+    end: Proof | None = None
+    """On the final files, if it ran on them."""
+    output: str = ""
+    """The end of what it printed when it last failed."""
+    flaky: bool = False
+
+
+class Findings(BaseModel):
+    """What stands behind an outcome."""
+
+    evidence: list[str] = []
+    proof: Grade | None = None
+    """Null while a check of the user's has no pass on the final files."""
+    checks: list[CheckReport] = []
+    question: str | None = None
+    """The agent's last words, whole, when they ask for something."""
+    changed_files: list[str] = []
+    changed_tests: list[str] = []
+
+
+class Decision(Findings):
+    id: str = ""
+    """Unique within the session."""
     session: str
     step: int
     """The latest tool call, counted from 0."""
@@ -18,7 +63,6 @@ class Decision(BaseModel):
     applied: bool
     """False for advice, and below `auto`."""
     summary: str = ""
-    evidence: list[str] = []
     outcome: Outcome | None = None
     frame: str | None = None
     scores: dict[str, int] = {}
@@ -34,6 +78,9 @@ class RunCheck(BaseModel):
     ref: str
     command: str
     timeout_s: float
+    why: Literal["due", "start", "again", "frame", "question"] = "due"
+    """Besides a due check: the baseline, a second run on the same files, the check of a frame that
+    is completed already, and a run before a question is held."""
 
 
 class AskPermission(BaseModel):
@@ -122,3 +169,8 @@ class Reply(BaseModel):
     """What `request.building` must bring before the session's next request, if anything."""
     supervised: bool = False
     """The session is in `auto`, so its next stop may be answered with an order."""
+    baseline: Literal["now", "before_write"] | None = None
+    """When to send `work.starting` for the session that the user talks to: before its next request
+    to the model, or before its or a subagent's first tool call that may write."""
+    reopen: bool = False
+    """The daemon has lost its record of the session, and needs `session.opened` again."""

@@ -74,6 +74,8 @@ class Checks(Section):
     """Run in the project's root when a turn that changed files ends. Layers add up."""
     timeout_seconds: Amount = 600
     """When a check is killed."""
+    baseline: bool = True
+    """Whether your checks run once before the agent's first change. Only so is a task `proven`."""
 
 
 class Waiting(Section):

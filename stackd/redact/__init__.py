@@ -19,8 +19,8 @@ __all__ = ["MARK", "holds_secret", "is_crowded", "redact", "redact_event"]
 _Event = TypeVar("_Event", bound="BaseModel")
 # Ids and fingerprints, in events and in imported frames. Any other field is taken for free text.
 _IDS = {"type", "id", "project", "session", "parent", "message", "turn", "ref", "files"}
-_IDS |= {"call", "calls", "results", "key", "last"}
-_CHOICES = {"tool", "finish", "status", "phase", "role", "action", "by"}
+_IDS |= {"call", "calls", "results", "key", "last", "fork_of", "fork_at"}
+_CHOICES = {"tool", "finish", "status", "phase", "role", "action", "by", "reason"}
 _SKIPPED = _IDS | _CHOICES
 _FRAME_IDS = {"sessionID", "parentSessionID", "plannedChildren"}
 # Hiding one secret can uncover a neighbour, as in `ghp_…password=x1`.
