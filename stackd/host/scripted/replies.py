@@ -19,6 +19,10 @@ class Reply:
     """Comes first, and is signed on the Anthropic wire."""
     cut_off: bool = False
     """The reply ends at the output limit."""
+    finish: str | None = None
+    """The finish reason on the wire, in place of the one that fits the reply."""
+    hang: bool = False
+    """The stream stays open after the text and the calls, and never ends."""
     status: int = 200
     """Any other status makes `text` the provider's error message."""
     retry_after: float | None = None

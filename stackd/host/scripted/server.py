@@ -138,8 +138,13 @@ class _Handler(BaseHTTPRequestHandler):
         body = text.encode()
         self.send_response(reply.status)
         self.send_header("Content-Type", content_type)
-        self.send_header("Content-Length", str(len(body)))
+        if reply.hang:
+            self.send_header("Connection", "close")
+        else:
+            self.send_header("Content-Length", str(len(body)))
         if reply.retry_after is not None:
             self.send_header("Retry-After", f"{reply.retry_after:g}")
         self.end_headers()
         self.wfile.write(body)
+        if reply.hang:
+            self.server.model.closed.wait()

@@ -27,6 +27,8 @@ def openai(reply: Reply, model: str, number: int) -> Iterator[str]:
         function = {"name": call.name, "arguments": json.dumps(call.args)}
         head = {"index": index, "id": f"call_{number}_{index}", "type": "function"}
         yield chunk({"tool_calls": [{**head, "function": function}]})
+    if reply.hang:
+        return
     prompt = (reply.input_tokens or 0) + reply.cached_tokens
     usage = {
         "prompt_tokens": prompt,
@@ -35,7 +37,7 @@ def openai(reply: Reply, model: str, number: int) -> Iterator[str]:
         "prompt_tokens_details": {"cached_tokens": reply.cached_tokens},
     }
     finish = "length" if reply.cut_off else "tool_calls" if reply.calls else "stop"
-    yield chunk({}, finish, usage=usage)
+    yield chunk({}, reply.finish or finish, usage=usage)
     yield "data: [DONE]\n\n"
 
 
@@ -56,8 +58,11 @@ def anthropic(reply: Reply, model: str, number: int) -> Iterator[str]:
         for delta in deltas:
             yield event("content_block_delta", index=index, delta=delta)
         yield event("content_block_stop", index=index)
+    if reply.hang:
+        return
     finish = "max_tokens" if reply.cut_off else "tool_use" if reply.calls else "end_turn"
-    yield event("message_delta", delta={"stop_reason": finish, "stop_sequence": None}, usage=usage)
+    ending = {"stop_reason": reply.finish or finish, "stop_sequence": None}
+    yield event("message_delta", delta=ending, usage=usage)
     yield event("message_stop")
 
 
