@@ -1,4 +1,4 @@
-"""`stackd model`: train, evaluate and try the two models."""
+"""`stackd model`: train, evaluate and try the models."""
 
 import json
 import sys
@@ -19,7 +19,7 @@ _JSON = click.option("--json", "as_json", is_flag=True, help="Print the figures 
 
 @click.group()
 def model() -> None:
-    """Train, evaluate and try the models that read last words and task switches.
+    """Train, evaluate and try the models that read last words, give-ups and task switches.
 
     \b
     Example:
@@ -31,7 +31,12 @@ def model() -> None:
 @click.argument(
     "files", nargs=-1, type=click.Path(exists=True, dir_okay=False, allow_dash=True, path_type=Path)
 )
-def classify(files: tuple[Path, ...]) -> None:
+@click.option(
+    "--claim",
+    is_flag=True,
+    help="Judge what they say of the work: finished, gave_up, empty or call_as_text.",
+)
+def classify(files: tuple[Path, ...], claim: bool) -> None:
     """Judge last words as the daemon would in this project.
 
     Reads JSON lines with `final_text` from FILES or standard input. Prints a line for each, with
@@ -46,7 +51,7 @@ def classify(files: tuple[Path, ...]) -> None:
 
     if not files and sys.stdin.isatty():
         raise UserError('name a file, or pipe in lines such as {"final_text": "Done."}')
-    reader = _reader()
+    judge = _reader().claim if claim else _reader().stop
     for path in files or (Path("-"),):
         piped = path == Path("-")
         name = "standard input" if piped else str(path)
@@ -55,7 +60,7 @@ def classify(files: tuple[Path, ...]) -> None:
             if not isinstance(text := row.get("final_text"), str):
                 raise UserError(f"{name}, line {number}: `final_text` is missing, or is not text")
             known = {"id": row["id"]} if "id" in row else {}
-            click.echo(json.dumps(known | reader.stop(text)._asdict()))
+            click.echo(json.dumps(known | judge(text)._asdict()))
 
 
 @model.command()
@@ -94,8 +99,9 @@ def train(files: tuple[Path, ...], output: Path, as_json: bool) -> None:
 
     Each JSON line has `final_text` and its `kind`: report, question, check_in, approval, waiting
     or continuing. For the task-switch model it has `request`, `next_user` and `switch` (true or
-    false). With `repo` (owner/name), validation holds out whole owners. A line with an `id` and no
-    text adds its labels to the stop with that `id`.
+    false). For the give-up model some lines have `gave_up` (true or false); a report without it
+    counts as false. With `repo` (owner/name), validation holds out whole owners. A line with an
+    `id` and no text adds its labels to the stop with that `id`.
 
     \b
     Example:

@@ -1,4 +1,4 @@
-"""Loading the two trained models: the shipped ones, or those that a policy names."""
+"""Loading the trained models: the shipped ones, or those that a policy names."""
 
 import json
 from functools import cache, lru_cache

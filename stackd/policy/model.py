@@ -143,6 +143,8 @@ class Models(Section):
     """The model that reads an agent's last words."""
     task_switch: str = ""
     """The model that reads whether your message starts another task."""
+    gave_up: str = ""
+    """The model that reads whether an agent has given up."""
 
 
 class Notify(Section):

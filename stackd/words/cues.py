@@ -63,6 +63,12 @@ def find(book: str, names: Iterable[str], folded: str, spoken: tuple[str, ...]) 
     }
 
 
+def start(book: str, name: str, folded: str, spoken: tuple[str, ...]) -> int | None:
+    """Where the first phrase of this cue begins."""
+    matches = (pattern.search(folded) for pattern in _patterns(book, name, spoken))
+    return min((match.start() for match in matches if match), default=None)
+
+
 def remove(book: str, names: Iterable[str], folded: str, spoken: tuple[str, ...]) -> str:
     """The text without the phrases of these cues. They may overlap."""
     letters = list(folded)

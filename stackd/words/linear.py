@@ -21,10 +21,10 @@ class Linear(BaseModel):
 
     format: Literal[1]
     """Raised whenever the features change, since older weights then mean something else."""
-    model: Literal["last_words", "task_switch"]
+    model: Literal["last_words", "task_switch", "gave_up"]
     classes: tuple[str, ...]
     threshold: float = Field(gt=0, lt=1)
-    """The probability at which a stop is held, or a message is a switch."""
+    """The probability at which a stop is held, a message is a switch, or a sentence gives up."""
     bias: tuple[Weight, ...]
     weights: dict[str, tuple[Weight, ...]] = Field(min_length=1)
 

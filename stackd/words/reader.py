@@ -3,7 +3,7 @@
 from typing import Any, Literal, NamedTuple, cast, get_args
 
 from stackd.text import one_line
-from stackd.words import closing, rules, switch
+from stackd.words import calls, closing, effort, rules, spoken, switch
 from stackd.words.features import features
 from stackd.words.linear import Linear
 
@@ -20,14 +20,42 @@ class Reading(NamedTuple):
     """The sentence that decided it."""
 
 
+class Claim(NamedTuple):
+    kind: Literal["finished", "gave_up", "empty", "call_as_text"]
+    evidence: str
+    """The sentence that decided it."""
+
+
 class Reader:
-    def __init__(self, last_words: dict[str, Any], task_switch: dict[str, Any]) -> None:
-        """Takes parsed JSON weights, and raises ValueError if either is broken."""
+    def __init__(
+        self,
+        last_words: dict[str, Any],
+        task_switch: dict[str, Any],
+        gave_up: dict[str, Any] | None = None,
+    ) -> None:
+        """Takes parsed JSON weights, and raises ValueError if any is broken.
+
+        Without `gave_up`, no reply is read as giving up. `config.models.reader` gives all three.
+        """
         self._last_words = Linear.load(last_words, "last_words", CLASSES)
         self._task_switch = Linear.load(task_switch, "task_switch", switch.CLASSES)
+        self._gave_up = None if gave_up is None else Linear.load(gave_up, "gave_up", effort.CLASSES)
 
     def stop(self, final_text: str) -> Reading:
         return judge(closing.read(final_text), self._last_words)
+
+    def claim(self, final_text: str) -> Claim:
+        """What a reply that asks nothing says of the work."""
+        said = spoken.without_thinking(final_text)
+        if call := calls.written_out(said):
+            return Claim("call_as_text", one_line(call, 200))
+        said = spoken.without_tokens(said)
+        if spoken.is_empty(said):
+            return Claim("empty", "")
+        sentences = effort.sentences(said)
+        if self._gave_up and (sentence := effort.giving_up(sentences, self._gave_up)):
+            return Claim("gave_up", one_line(sentence, 200))
+        return Claim("finished", one_line(sentences[0] if sentences else said, 200))
 
     def switch(self, request: str, final_text: str, message: str) -> float:
         """From 0 to 1, scaled so that the model's threshold falls at `SWITCH_SCORE`."""

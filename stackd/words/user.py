@@ -1,6 +1,7 @@
 """What a user's message asks of the supervisor. Rules only: there is no data to train on."""
 
 import re
+from collections.abc import Iterator
 
 from stackd.words import cues
 from stackd.words.prose import fold
@@ -11,6 +12,13 @@ _ENDS = 1500
 _QUOTED = re.compile(r'```[^`]{0,1500}```|`[^`\n]{1,200}`|"[^"\n]{1,200}"|“[^“”\n]{1,200}”')
 _SENTENCE = re.compile(r"[.!?;\n。！？；]|\bbut\b")
 _CLAUSE = re.compile(r"[.!?;\n。！？；,，、—–…]| - ")
+# Unlike `_CLAUSE`, this keeps each clause's mark and leaves `stop.py` whole.
+_OPENING_CLAUSE = re.compile(
+    r".+?(?:[.!?;:](?![a-z/])|[。！？；：,，、—–…]| -+ |-+ |$)", re.MULTILINE
+)
+_MARKS = " .!?;:。！？；：,，、—–…-"
+_AND = re.compile(r" (?:and|und|y|et|e|и) ")
+_CALL = re.compile(r"\w+\(\)")
 _LETTER = re.compile(r"[^\W_]")
 
 
@@ -27,8 +35,22 @@ class _Message:
 
     def is_only(self, part: str, cue: str, *others: str) -> bool:
         """Whether the part holds the cue, and nothing besides but phrases of the other cues."""
-        rest = cues.remove("USER", (cue, *others), part, self._spoken)
-        return self.has(part, cue) and not _LETTER.search(rest)
+        return self.has(part, cue) and self.is_blank(part, cue, *others)
+
+    def starts_with(self, part: str, cue: str, *skipped: str) -> bool:
+        """Whether the part holds the cue, with only phrases of the skipped cues before it."""
+        at = cues.start("USER", cue, part, self._spoken)
+        return at is not None and self.is_blank(part[:at], *skipped)
+
+    def is_blank(self, part: str, *skipped: str) -> bool:
+        return not _LETTER.search(cues.remove("USER", skipped, part, self._spoken))
+
+    def opening(self, *skipped: str) -> Iterator[str]:
+        """The first clauses, up to and with the first that holds more than the skipped cues."""
+        for clause in _OPENING_CLAUSE.findall(_CALL.sub("x", self.text)):
+            yield clause.strip()
+            if not self.is_blank(clause, *skipped):
+                return
 
 
 def says_stop(text: str) -> bool:
@@ -42,7 +64,9 @@ def says_stop(text: str) -> bool:
     if any(message.has(clause, "quit") for clause in clauses):
         return True
     # "Wait, use the other file" gives more work, so the word to stop must come last.
-    while clauses and not message.is_only(clauses[-1], "stop", "filler"):
+    while clauses and not any(
+        message.is_only(clauses[-1], cue, "stop", "wait", "filler") for cue in ("stop", "wait")
+    ):
         last = clauses.pop()
         if not (message.is_only(last, "filler") or message.has(last, "reason")):
             return False
@@ -59,6 +83,38 @@ def says_go_on(text: str) -> bool:
     if message.has(message.text, "query") or message.has(message.text, "ack"):
         return False
     return message.is_only(message.text, "go", "filler", "work")
+
+
+def opens_with_stop(text: str) -> bool:
+    """Whether the message begins by saying to stop working, whatever follows."""
+    if says_stop(text):
+        return True
+    message = _Message(text.lstrip()[:_SHORT])
+    for clause in message.opening("filler", "wait"):
+        # "Stop and restart the server" has an object, so `halt` judges a bare "stop and".
+        order = clause if " stop and " in f" {clause}" else _AND.split(clause)[0]
+        if message.is_only(order, "stop", "wait", "filler") or any(
+            message.starts_with(clause.rstrip(_MARKS), cue, "stop", "wait", "filler")
+            for cue in ("halt", "quit")
+        ):
+            return True
+    return False
+
+
+def opens_with_go_on(text: str) -> bool:
+    """Whether the message begins by saying to go on with the earlier work, whatever it adds."""
+    if opens_with_stop(text):
+        return False
+    if says_go_on(text):
+        return True
+    message = _Message(text.lstrip()[:_SHORT])
+    for clause in message.opening("filler", "go"):
+        order = clause.rstrip(_MARKS)
+        if message.starts_with(order, "resume", "filler", "go"):
+            # "Can you continue with it?" is an order, and "Continue with it?" is a question.
+            asks = clause.endswith(("?", "？")) and not message.has(order, "polite")
+            return not asks and not message.has(order, "later")
+    return False
 
 
 def wants_check_ins(text: str) -> bool:

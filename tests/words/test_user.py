@@ -1,6 +1,12 @@
 import pytest
 
-from stackd.words.user import says_go_on, says_stop, wants_check_ins
+from stackd.words.user import (
+    opens_with_go_on,
+    opens_with_stop,
+    says_go_on,
+    says_stop,
+    wants_check_ins,
+)
 
 
 def each(text):
@@ -58,6 +64,49 @@ NOT_GO_ON = each("""
     继续教育页面怎么改 | 不要继续 | 続けないで
     계속하지 마 | no sigas | mach eine neue Seite | не продолжай
 """)
+OPENS_WITH_STOP = each("""
+    Stop. That's not what I asked for. | STOP!! why did you delete that? | stop, use the other file
+    No, stop - wrong branch | Please stop working on this and tell me what you changed
+    Wait, stop. Those are generated. | stop that's the wrong file | STOP YOU ARE DELETING MY DATA
+    Stop: wrong repo | stop stop stop, look at the diff | Stop and explain what you did
+    **Stop.** Revert it. | Stop what you're doing and read the issue | Abort! That is production.
+    Stop right there, I never asked for this | ok stop. what did you change? | Halt. Bad idea.
+    Don't continue, the spec has changed | That's enough, show me the diff | Stop—wrong file
+    Stop working on the parser, it is being replaced | Can you stop? I need to check something
+    Whoa, stop! Not that one. | stop\\nthe tests are in another folder | stop...that is not it
+    停，这不是我要的 | 停下！你为什么删了它？ | やめて。それは違います | ストップ、ブランチが違う
+    그만. 그건 내가 요청한 게 아니야 | Para, eso no es lo que pedí | Detente y dime qué hiciste
+    Pare! Não foi isso que eu pedi | Stopp, falscher Branch | Hör auf und erklär mir das
+    Arrête, ce n'est pas ça | Стоп. Я не это просил | Остановись и объясни, что ты сделал
+""")
+OPENS_WITH_NO_STOP = each("""
+    Stop the server when idle | stop words should be filtered | Stop asking, just do it
+    Don't stop | Wait, use the other file | Hold on, also add tests | Cancel button is broken
+    stop.py has a bug | stop(), as written, leaks | Stop and restart the server | Stop-loss is wrong
+    Never mind, use tabs | That's it, now add the docs | `stop` is ignored | Stop workers on exit
+    Para el login, usa OAuth | Espera, usa el otro archivo | Warte, nimm die andere Datei
+    Attends, ajoute des tests | Подожди, добавь тесты | 等一下，用另一个文件
+    待って、テストも追加して
+    잠깐, 다른 파일을 써
+""")
+OPENS_WITH_GO_ON = each("""
+    continue with the parser | go on, but use tabs | keep going until the tests pass
+    try again with the other library | resume the migration | Sorry, carry on with the refactor
+    Yes, continue. Use Postgres. | please continue fixing the tests | keep going until CI is green
+    can you continue with the parser? | Go ahead with option 2 | Continue. What is left after that?
+    pick up where you left off and skip the docs
+    继续写解析器 | 好的，继续，但是用 tab | パーサーの実装を続けてください | 파서 작업 계속해 줘
+    continúa con el parser | continue com o parser | mach mit dem Parser weiter
+    continue avec le parseur | продолжай, но используй табы | Versuch es nochmal mit httpx
+""")
+OPENS_WITH_NO_GO_ON = each("""
+    Continue button is broken | Next, explain X | ok thanks | Yes? what does f do?
+    Go modules are broken | Do that for README | Continue with the parser? | Retry logic is wrong
+    Resume parsing is slow | Proceed to checkout fails | Stop. Continue with the docs tomorrow.
+    go ahead and explain the cache | continue with the parser tomorrow | Keep the old name
+    should I continue with Rust? | continue.py has a bug | sigue fallando el login
+    Weiter-Button ist kaputt | 계속 에러가 나 | 继续按钮坏了
+""")
 CONSULT = each("""
     ask me before each step | check with me between steps | one step at a time and wait for my ok
     Migrate the five services. Stop after each step so I can review. | Check in after every phase.
@@ -85,16 +134,20 @@ NOT_CONSULT = each("""
     [
         (says_stop, STOP, NOT_STOP),
         (says_go_on, GO_ON, NOT_GO_ON),
+        (opens_with_stop, STOP + OPENS_WITH_STOP, NOT_STOP + OPENS_WITH_NO_STOP),
+        (opens_with_go_on, GO_ON + OPENS_WITH_GO_ON, NOT_GO_ON + OPENS_WITH_NO_GO_ON + STOP),
         (wants_check_ins, CONSULT, NOT_CONSULT),
     ],
 )
 def test_a_rule_tells_its_wordings_from_their_lookalikes(rule, yes, no):
-    missed = [text for text in yes if not rule(text)]
+    missed = [text for text in yes if not rule(text.replace("\\n", "\n"))]
     mistaken = [text for text in no if rule(text.replace("\\n", "\n"))]
     assert (missed, mistaken) == ([], [])
 
 
-@pytest.mark.parametrize("rule", [says_stop, says_go_on, wants_check_ins])
+@pytest.mark.parametrize(
+    "rule", [says_stop, says_go_on, opens_with_stop, opens_with_go_on, wants_check_ins]
+)
 @pytest.mark.parametrize("text", ["", " \n", "?", "a" * 1_000_000, "ask " * 250_000], ids=len)
 def test_empty_and_huge_messages_say_nothing(rule, text):
     assert not rule(text)
@@ -104,6 +157,12 @@ def test_pasted_text_is_no_instruction():
     log = "12:00 worker ready\n" * 200
     assert not says_stop(f"{log}stop")
     assert not says_go_on(f"continue\n{log}")
+
+
+def test_an_opening_counts_however_long_the_message_is():
+    log = "12:00 worker ready\n" * 50_000
+    assert opens_with_stop(f"Stop. Look at this:\n{log}")
+    assert opens_with_go_on(f"Continue, and mind this:\n{log}")
 
 
 def test_a_wish_to_be_consulted_is_found_at_either_end_of_a_long_task():

@@ -1,1 +1,1 @@
-"""Training and validating the two models. Only this package imports scikit-learn."""
+"""Training and validating the models. Only this package imports scikit-learn."""

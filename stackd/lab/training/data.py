@@ -12,7 +12,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, mo
 from stackd.assets import ASSETS
 from stackd.errors import UserError
 from stackd.lab import lines
-from stackd.words import closing
+from stackd.words import closing, effort
 from stackd.words.reader import Kind
 
 FOLDS = 5
@@ -33,6 +33,7 @@ class Stop(BaseModel):
     final_text: str
     kind: Annotated[Kind | None, BeforeValidator(_spelling)] = None
     switch: Annotated[bool | None, BeforeValidator(_spelling)] = None
+    gave_up: Annotated[bool | None, BeforeValidator(_spelling)] = None
     request: str | None = None
     next_user: str | None = None
     repo: str | None = None
@@ -55,6 +56,10 @@ class Stop(BaseModel):
     def closing(self) -> list[closing.Line]:
         return closing.read(self.final_text)
 
+    @cached_property
+    def sentences(self) -> list[str]:
+        return effort.sentences(self.final_text)
+
 
 def parse(row: dict[str, Any], where: str) -> Stop:
     try:
@@ -67,9 +72,11 @@ def parse(row: dict[str, Any], where: str) -> Stop:
 
 def read(paths: Iterable[Path]) -> list[Stop]:
     """The labelled stops. A line with no `final_text` labels the stop that has its `id`."""
-    stops = [stop for stop in _joined(paths) if stop.kind or stop.switch is not None]
+    stops = [s for s in _joined(paths) if (s.kind, s.switch, s.gave_up) != (None, None, None)]
     if not stops:
-        raise UserError("no labelled stops: give each line a `kind`, or a `switch` and `next_user`")
+        raise UserError(
+            "no labelled stops: give each line a `kind`, a `gave_up`, or a `switch` and `next_user`"
+        )
     return stops
 
 
@@ -94,6 +101,19 @@ def _joined(paths: Iterable[Path]) -> Iterator[Stop]:
 def examples(model: str) -> list[Stop]:
     """Short texts in many languages that every training includes, since real ones are rare."""
     return read([ASSETS / "models" / f"{model}.examples.jsonl"])
+
+
+def example_sentences() -> list[tuple[str, str]]:
+    """Single sentences, each with its class in the give-up model."""
+    rows = lines.read(ASSETS / "models" / "gave_up.examples.jsonl")
+    return [(row["sentence"], row["says"]) for _, row in rows]
+
+
+def judged_for_giving_up(stops: Sequence[Stop]) -> list[Stop]:
+    """Nothing unless some stop has a `gave_up` label. A `report` without one did not give up."""
+    if all(stop.gave_up is None for stop in stops):
+        return []
+    return [stop for stop in stops if stop.gave_up is not None or stop.kind == "report"]
 
 
 def by_owner(stops: Sequence[Stop]) -> bool:

@@ -20,6 +20,12 @@ class Fitted:
     vectorizer: Any
     classifier: Any
 
+    def strongest(self, count: int) -> set[str]:
+        """The features with the largest weights."""
+        sizes = abs(self.classifier.coef_).max(axis=0).round(_DECIMALS).tolist()
+        ranked = sorted(zip(sizes, self.vectorizer.feature_names_, strict=True))
+        return {name for _, name in ranked[-count:]}
+
     def export(self, name: str, threshold: float) -> Linear:
         columns, bias = self.classifier.coef_.T.tolist(), self.classifier.intercept_.tolist()
         if len(bias) == 1:

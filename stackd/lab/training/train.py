@@ -1,15 +1,20 @@
-"""Training both models from labelled stops, with figures from owners that each fit never saw."""
+"""Training the models from labelled stops, with figures from owners that each fit never saw."""
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from stackd.lab.training import data, figures, recipes
 from stackd.lab.training.data import Stop
+from stackd.words.effort import giving_up
 from stackd.words.linear import Linear
 from stackd.words.reader import HELD, judge, judge_switch
 
 Progress = Callable[[str], None]
-_RECIPES = {"last_words": recipes.last_words, "task_switch": recipes.task_switch}
+_RECIPES = {
+    "last_words": recipes.last_words,
+    "task_switch": recipes.task_switch,
+    "gave_up": recipes.gave_up,
+}
 
 
 def labelled(stops: Sequence[Stop]) -> dict[str, list[Stop]]:
@@ -17,6 +22,7 @@ def labelled(stops: Sequence[Stop]) -> dict[str, list[Stop]]:
     found = {
         "last_words": [stop for stop in stops if stop.kind],
         "task_switch": [stop for stop in stops if stop.switch is not None],
+        "gave_up": data.judged_for_giving_up(stops),
     }
     return {name: own for name, own in found.items() if own}
 
@@ -39,6 +45,8 @@ def score(name: str, stops: Sequence[Stop], models: Sequence[Linear]) -> list[fi
     pairs = zip(stops, models, strict=True)
     if name == "last_words":
         return figures.holding(stops, [judge(s.closing, m).kind in HELD for s, m in pairs])
+    if name == "gave_up":
+        return figures.giving_up(stops, [bool(giving_up(s.sentences, m)) for s, m in pairs])
     return figures.ranking(stops, [judge_switch(*s.exchange, m) for s, m in pairs])
 
 

@@ -41,9 +41,12 @@ after a change.
 `USER`, matched against a clause of the user's:
 
 - `stop`, `go`: the whole clause, apart from `filler`, says to stop or to go on
+- `wait`: says to stop only if no more work follows, as "hold on" does
+- `halt`, `resume`: at the start of a clause, says to stop or to go on, whatever follows
 - `work`: what may follow "go on" without being a new task
 - `reason`: why the user is stopping
 - `sequel`, `query`, `ack`: says what comes afterwards, asks, or only thanks
+- `polite`, `later`: makes a question an order, or puts an order off
 - `quit`: says to stop, whatever else the clause holds
 - `consult`: asks to be consulted between steps
 - `alone`: asks not to be

@@ -76,8 +76,11 @@ AGENT = {
 
 USER = {
     "stop": r"""
-        stopp|halt|h[öo]r (?:bitte |jetzt |mal )?auf|aufhören|anhalten|warte|pause|pausieren
-        (?:das )?reicht|genug|schluss|abbrechen|(?:mach )?nicht weiter(?:machen)?|das war'?s
+        stopp|halt|h[öo]r (?:bitte |jetzt |mal |sofort )?(?:damit )?auf|aufhören|anhalten|pause
+        pausieren|(?:das )?reicht|genug|schluss|abbrechen|(?:mach )?nicht weiter(?:machen)?
+    """,
+    "wait": r"""
+        warte|das war'?s
     """,
     "quit": r"""
         (?:reicht|genug|schluss|war'?s|alles) für heute|für heute (?:reicht|genug|ist schluss)
@@ -86,6 +89,11 @@ USER = {
     "go": r"""
         nicht aufhören|ja|jo|klar|gerne?|weiter(?:machen)?|mach|fahre? fort|fortfahren|los|passt
         erledige|fertig
+    """,
+    "resume": r"""
+        (?:mach|arbeite) (?:bitte |jetzt |einfach )?(?:mit …)?weiter|weitermachen|fortfahren
+        weiter(?=\W*$| (?:mit|bis|so)\b)|fahre? (?:bitte )?(?:mit …)?fort|setze? …fort
+        versuche?(?:'s| es) (?:noch ?(?:ein)?mal|erneut)
     """,
     "filler": r"""
         bitte|erst ?mal|mal|hier|jetzt|kurz|danke|lass uns|machen wir|eine|machen

@@ -80,8 +80,11 @@ AGENT = {
 
 USER = {
     "stop": r"""
-        para|pare|parar|paremos|paramos|detente|alto|basta|espera|pausa|pausemos|(?:es )?suficiente
-        no (?:sigas|contin[uú]es)|d[eé]j(?:alo|émoslo|emoslo)|eso es todo
+        para|pare|parar|paremos|paramos|detente|alto|basta|pausa|pausemos|(?:es )?suficiente
+        no (?:sigas|contin[uú]es)
+    """,
+    "wait": r"""
+        espera|d[eé]j(?:alo|émoslo|emoslo)|eso es todo
     """,
     "quit": r"""
         (?:suficiente|todo|basta|terminamos|está bien) por hoy
@@ -90,6 +93,11 @@ USER = {
     "go": r"""
         no pares|s[ií]|vale|dale|claro|contin[uú]a|continuar|sigue|adelante|procede|hazlo|termina
         de acuerdo
+    """,
+    "resume": r"""
+        (?:contin[uú]a|continuar|sigue|adelante|procede)(?=\W*$| (?:con|hasta|pero|y|donde|desde)\b)
+        sigue (?:trabajando|intentando|adelante)|(?:reanuda|retoma) (?:el|la|los|las)|no pares
+        (?:int[eé]nta(?:lo)?|prueba) (?:de nuevo|otra vez)|vuelve a intentarlo
     """,
     "filler": r"""
         por favor|por (?:ahora|hoy)|un momento|aqu[ií]|ah[ií]|ya|gracias|bueno|vale|y|vamos a

@@ -80,8 +80,11 @@ AGENT = {
 
 USER = {
     "stop": r"""
-        (?:s')?arr[êe]t(?:e|ez|ons)(?:-toi|-vous|-nous)?|attends|attendez|pause|[çc]a suffit|assez
-        ne continue~ pas|c'est tout|restons-en
+        (?:s')?arr[êe]t(?:e|ez|ons)(?:-toi|-vous|-nous| tout| ça)?|pause|[çc]a suffit|assez
+        ne continue~ pas|restons-en
+    """,
+    "wait": r"""
+        attends|attendez|c'est tout
     """,
     "quit": r"""
         (?:suffit|assez|tout|bon|fini) pour aujourd'hui|(?:reprend|continue)~ (?:demain|plus tard)
@@ -89,6 +92,11 @@ USER = {
     "go": r"""
         ne t'arrête pas|oui|ouais|d'accord|continue[zr]?|vas-y|allez-y|poursui(?:s|vez)|termine[z]?
         finis|fais-le
+    """,
+    "resume": r"""
+        (?:continuez?|poursui(?:s|vez)|reprends|reprenez|vas-y|allez-y)
+            (?=\W*$| (?:avec|jusqu|mais|et\b|à|sur|l[ea]s?\b|l'|là))
+        r[ée]essa(?:ie|ye|yez)|ne t'arrête pas
     """,
     "filler": r"""
         s'il (?:te|vous) pla[iî]t|stp|svp|pour (?:l'instant|le moment|aujourd'hui)|ici|là|on|merci

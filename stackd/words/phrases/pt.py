@@ -81,8 +81,10 @@ AGENT = {
 
 USER = {
     "stop": r"""
-        pare|parar|chega|espere|espera|aguarde|pausa|pause|pausar|(?:é o )?suficiente
-        não (?:continue|prossiga)|é só
+        pare|parar|chega|pausa|pause|pausar|(?:é o )?suficiente|não (?:continue|prossiga)
+    """,
+    "wait": r"""
+        espere|espera|aguarde|é só
     """,
     "quit": r"""
         (?:chega|suficiente|só|tudo|isso) por hoje|por hoje (?:é|chega)
@@ -91,6 +93,11 @@ USER = {
     "go": r"""
         não pare|sim|pode|continu[ae]r?|prossiga|prosseguir|siga|segue|seguir|vai|manda ver|termine
         beleza|em frente
+    """,
+    "resume": r"""
+        (?:continu[ae]r?|prossiga|prosseguir|siga|retome)
+            (?=\W*$| (?:com|até|mas|e|de onde|em frente)\b)
+        (?:continue|retome) (?:o|os|as|a \w+ção)|tent[ae] (?:de novo|novamente|outra vez)|não pare
     """,
     "filler": r"""
         por favor|por (?:enquanto|agora|hoje|aqui)|um (?:momento|pouco)|aqui|aí|agora|obrigad[oa]

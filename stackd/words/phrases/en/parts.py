@@ -2,6 +2,11 @@
 
 PARTS = {
     "few": r"(?:[^\s,.?]{1,24} ){0,3}",
+    "go_on": r"""
+        continue|proceed|resume|keep (?:going|working|trying|at it|on)|carry on
+        (?:don't|do not) stop
+        try (?:it |that )?(?:again|once more)|(?:get )?back to work
+    """,
     "valuable": r"""
         tables?|databases?|db|branch(?:es)?|files?|folders?|director(?:y|ies)|data|buckets?|volumes?
         cluster|accounts?|users|records|rows|columns?|backups?|history|instances?|schema|worktrees?

@@ -3,15 +3,23 @@
 USER = {
     "stop": r"""
         (?:stop|pause|halt|quit)(?: (?:working|work|everything|it|this|that|continuing))?|abort
-        cancel|(?:hold|hang) (?:off|on|up|it)|wait|enough|stand (?:down|by)|take a break|never ?mind
-        no more|(?:leave|end|park) (?:it|this|things)(?: at that)?
+        cancel|enough|stand (?:down|by)|take a break|(?:that's|that is|it's|it is|this is) enough
+        (?:don't|do not|no need to) (?:continue|proceed|go on|keep going|do anything (?:else|more))
+    """,
+    "wait": r"""
+        (?:hold|hang) (?:off|on|up|it)|wait|never ?mind|no more|forget it|stopping|time out
+        (?:leave|end|park) (?:it|this|things)(?: at that)?
         (?:we're|we are|i'm|i am) (?:done|finished)
         that(?:'s| is|'ll| will) (?:enough|all|it|do|be all)|good ?night|bye|wrap (?:it )?up
-        forget it
-        (?:don't|do not|no need to) (?:continue|proceed|go on|keep going|do anything(?: else
-            | more)?)
-        (?:don't|do not) (?:touch|change) anything(?: else)?|(?:it's|it is|this is) enough|stopping
-        time out
+        (?:don't|do not|no need to) do anything|(?:don't|do not) (?:touch|change) anything(?: else)?
+    """,
+    "halt": r"""
+        stop (?:working on|what(?:ever)? you(?:'re| are) doing|(?:all |the |your |this )?work)
+        stop (?:this|the current|your) task
+        (?:stop|abort)(?: (?:it|now|please|right there))?
+            (?= (?:that's|that is|this is|it's|you're|you
+            |i|i'm|why|wrong|don't|do not|before you|(?:and|&) (?!(?:re)?start|remove|delete|disable
+            |resume|play|pause|go\W*(?:$|traffic))\w+)\b)
     """,
     "quit": r"""
         (?:enough|(?:^|(?<=re )|(?<=m ))done|(?:that's|that is) (?:all|it)|stop|stopping)
@@ -33,6 +41,19 @@ USER = {
         please do|get (?:it|them) done|wrap up the|work through|go through
         (?:start|on to|onto) (?:the )?(?:next|step|phase)|agreed|confirm(?:ed)?
     """,
+    "resume": r"""
+        {go_on}(?=\W*$| (?:until|till|where|but|and|please|now|then|anyway|as|if|so|unless)\b)
+        {go_on}(?= (?:with|without|on|to|from|at|in|by|after|for|the|this|that|it|your|my|our
+            |what|work|step|task|phase|\w+ing)\b)
+            (?! {few}(?:is|does|doesn't|fails|should|button|link)\b)
+        (?:go ahead|go on|retry|do it|go for it)
+            (?=\W*$| (?:with|without|but|using|until|anyway)\b)
+        go on (?:and|from|to the next)|retry (?:it|that)
+        pick (?:it |this )?(?:back )?up (?:where|from)
+        keep (?:fixing|debugging|iterating)
+        (?:do|finish) (?:the (?:rest|remaining)|what you started)
+        finish (?:it|up|the (?:job|task|work))(?! \w+ (?:is|does)\b)
+    """,
     "filler": r"""
         where you (?:left off|were|stopped)
         until (?:it's |it is |you're |you are )?(?:done|finished)
@@ -43,6 +64,7 @@ USER = {
         i need you to|immediately|for the (?:day|night|moment|time being)|today|for me
         on (?:this|that)|a bit|all|already|go ahead and|looks good|yes|yeah|sorry|hmm|um
         that's (?:fine|good|great)|asap|i'd like you to|i would like you to|you should
+        whoa|woah|ugh|omg|argh|nope
     """,
     "work": r"""
         with|on|to|from|the|of|all|them|it|that|this|those|your|rest|remaining|other|others|open
@@ -97,6 +119,8 @@ USER = {
     "trouble": r"""
         still|again|errors?|fail~|didn't|doesn't|not work~|wrong|broke~|instead|revert|undo
     """,
+    "polite": r"(?:can|could) you|please",
+    "later": r"(?:tomorrow|later|next week|another (?:day|time))$",
     "sequel": r"^(?:and )?then|^and",
     "query": r"""
         ^(?:what|why|how|which|where|when|who|is|are|was|did|does|has|have|should)(?=.{0,300}\?)
