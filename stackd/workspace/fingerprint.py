@@ -27,6 +27,8 @@ class Fingerprint:
 
     def __init__(self, root: str | os.PathLike[str]) -> None:
         self.root = os.path.realpath(root)
+        self.value: str | None = None
+        """The result of the last look, which is None if that failed."""
         self.snapshot: Snapshot | None = None
         """The files as they count: with what checks left behind put back."""
         self._actual: Snapshot = {}
@@ -47,6 +49,7 @@ class Fingerprint:
     def scan(self) -> str | None:
         """Look at the whole project. None when that fails."""
         with self._lock, suppress(OSError, subprocess.SubprocessError):
+            self.value = None
             return self._settle(self._look())
         return None
 
@@ -58,7 +61,7 @@ class Fingerprint:
             for path in inside:
                 self._written[path] = self._edits
                 self._leftovers.pop(path, None)
-            if self.snapshot is None:
+            if self.value is None:
                 return self.scan()
             return self._settle(self._with(self._actual, self._contents.ids(inside)))
 
@@ -74,6 +77,7 @@ class Fingerprint:
             edits, commands = self._edits, self._commands
         yield
         with self._lock, suppress(OSError, subprocess.SubprocessError):
+            self.value = None
             actual = self._look()
             # If another session was at work meanwhile, there is no telling whose a change is.
             if counted is not None and commands == self._commands:
@@ -145,7 +149,8 @@ class Fingerprint:
         for path in self._differing(old, new):
             self._sum += _term(path, self._id(new, path)) - _term(path, self._id(old, path))
         self._actual, self.snapshot = actual, new
-        return f"{self._sum % 2**64:016x}"
+        self.value = f"{self._sum % 2**64:016x}"
+        return self.value
 
     def _id(self, snapshot: Snapshot, path: str) -> str:
         return snapshot.get(path) or self._base.get(path, ABSENT)

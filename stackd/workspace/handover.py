@@ -2,6 +2,7 @@
 
 import json
 import os
+import threading
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -31,15 +32,42 @@ def passed(folder: Folder) -> set[str]:
     return set(_load(Path(folder, _PASSED)) or ())
 
 
-def set_passed(folder: Folder, commands: set[str]) -> None:
-    file = Path(folder, _PASSED)
-    if commands and commands == passed(folder):
-        return
-    # Removing comes first, so that a full disk loses passes and never keeps a stale one.
-    file.unlink(missing_ok=True)
-    if commands:
-        with suppress(OSError):
-            _replace(file, sorted(commands))
+class Passes:
+    """The host's side of `passed`. With no folder, outside a `stackd run`, it writes nothing.
+
+    The file is the only record, as a host may have a workspace process for each of its folders.
+    """
+
+    def __init__(self, folder: Folder | None) -> None:
+        self.doubts = 0
+        """How often the passes were dropped."""
+        self._folder = folder
+        self._lock = threading.Lock()
+
+    def drop(self) -> None:
+        with self._lock:
+            self.doubts += 1
+            if self._folder:
+                Path(self._folder, _PASSED).unlink(missing_ok=True)
+
+    def remove(self, command: str) -> None:
+        with self._lock:
+            self._set(command, passes=False)
+
+    def add(self, command: str, doubts: int) -> None:
+        """Note a pass, unless the passes were dropped since `doubts` was read."""
+        with self._lock:
+            self._set(command, passes=doubts == self.doubts)
+
+    def _set(self, command: str, passes: bool) -> None:
+        if not self._folder:
+            return
+        commands, file = passed(self._folder), Path(self._folder, _PASSED)
+        if (command in commands) != passes:
+            # Removing comes first, so that a full disk loses passes and never keeps a stale one.
+            file.unlink(missing_ok=True)
+            with suppress(OSError):
+                _replace(file, sorted(commands ^ {command}))
 
 
 def _load(file: Path) -> Any:

@@ -12,6 +12,8 @@ _MOST_BYTES = 64 * 2**20
 _MOST_LINES = 1_000_000
 # All on one line, so that bash's messages keep their line numbers.
 _PIPEFAIL = "export -n SHELLOPTS; set -o pipefail; "
+# Sets a trap and keeps `$?`, for `pytest; echo $? | grep 0`. `&& :` hides that from `set -e`.
+_AT_EXIT = "_stackd_at_exit() { local s=$?; trap _stackd_$1 EXIT; return $s; }; "
 # After a filter: read on, so that the command before it reaches its own status.
 _DRAIN = (
     f"_stackd_drain() {{ local s=$?; command -p head -c {_MOST_BYTES} |"
@@ -31,11 +33,11 @@ def guarded(script: str, commands: list[Command], report_fd: int) -> str:
     for start, end, words, fed, feeds in commands:
         before = after = ""
         if fed and words and words[0].rpartition("/")[2] in _FILTERS:
-            before, after = "( trap _stackd_drain EXIT; ", " )"
+            before, after = "( _stackd_at_exit drain && :; ", " )"
         if feeds:
             # Not `… || _stackd_fed`, which would switch off a `set -e` inside the command.
-            before, after = f"( trap _stackd_fed EXIT; ( {before}", f"{after} ) )"
+            before, after = f"( _stackd_at_exit fed && :; ( {before}", f"{after} ) )"
         inserts += [(start, before), (end, after)]
     for at, text in sorted(inserts, reverse=True):
         script = script[:at] + text + script[at:]
-    return _PIPEFAIL + _DRAIN + _FED.format(fd=report_fd) + script
+    return _PIPEFAIL + _AT_EXIT + _DRAIN + _FED.format(fd=report_fd) + script

@@ -6,6 +6,7 @@ import shlex
 import shutil
 import subprocess
 from contextlib import suppress
+from itertools import takewhile
 from pathlib import Path
 
 from stackd.workspace.environment import environment
@@ -66,9 +67,8 @@ def after_running(commands: list[Command], root: str, status: int, output: str) 
 
 def _literal(words: list[str]) -> list[str]:
     """The leading words without their quotes, as far as the shell would not expand them."""
-    if not words or re.search(r"[$`*?~(]", words[0]):
-        return []
-    return shlex.split(words[0]) + _literal(words[1:])
+    plain = takewhile(lambda word: not re.search(r"[$`*?~(\\]", word), words)
+    return [re.sub("['\"]", "", word) for word in plain]
 
 
 def _fault(name: str, folder: Path, root: str) -> str:

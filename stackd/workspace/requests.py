@@ -17,40 +17,13 @@ _RECENT_COMMANDS = 30
 Result = dict[str, Any]
 
 
-class Passes:
-    """Keeps the handover's list of passed checks true. Does nothing outside a `stackd run`."""
-
-    def __init__(self, folder: str | None) -> None:
-        self.doubts = 0
-        """How often the passes were dropped."""
-        self._folder = folder
-        self._lock = threading.Lock()
-
-    def drop(self) -> None:
-        with self._lock:
-            self.doubts += 1
-            if self._folder:
-                handover.set_passed(self._folder, set())
-
-    def remove(self, command: str) -> None:
-        with self._lock:
-            if self._folder:
-                handover.set_passed(self._folder, handover.passed(self._folder) - {command})
-
-    def add(self, command: str, doubts: int) -> None:
-        """Note a pass, unless the passes were dropped since `doubts` was read."""
-        with self._lock:
-            if self._folder and doubts == self.doubts:
-                handover.set_passed(self._folder, handover.passed(self._folder) | {command})
-
-
 class Workspace:
     def __init__(self, directory: str) -> None:
         self._directory = os.path.realpath(directory)
         self._root = str(project_root(Path(self._directory)))
         folder = os.environ.get(handover.VARIABLE)
         self._run = handover.read(folder, self._root) if folder else None
-        self._passes = Passes(None if self._run is None else folder)
+        self._passes = handover.Passes(None if self._run is None else folder)
         # Steps may have gone unseen since an earlier process wrote them.
         self._passes.drop()
         self._files = Fingerprint(self._root)
@@ -101,18 +74,16 @@ class Workspace:
         return {"paths": [_text(path) for path in written], "read_only": read_only, "files": files}
 
     def check(self, command: str, seconds: float, cancel: threading.Event) -> Result:
-        self._passes.remove(command)
+        self._passes.remove(command)  # In case the process dies before the check ends.
         # Without this scan, an edit since the last one would be taken for the check's output.
         before = self._saw(self._files.scan())
         doubts = self._passes.doubts
         with self._files.aside():
             ran = shell.run(command, self._root, seconds, cancel)
-        after = self._saw(self._files.scan())
+        after = self._saw(self._files.value)
         if ran["status"] == "passed" and before is not None and after == before:
             self._passes.add(command, doubts)
-        elif ran["status"] != "passed":
-            # The same check may be running for another session, and must not bring the pass back.
-            self._passes.doubts += 1
+        else:
             self._passes.remove(command)
         return dict(ran)
 
@@ -140,6 +111,11 @@ class Workspace:
     def notify(self, command: str, env: dict[str, str]) -> Result:
         shell.notify(command, self._root, env)
         return {}
+
+    def missed_a_step(self) -> None:
+        """A step could not be taken in, so anything may have been written."""
+        self._passes.drop()
+        self._files.disturbed()
 
     def _saw(self, value: str | None) -> str | None:
         if value is None or value != self._value:

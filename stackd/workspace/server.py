@@ -35,7 +35,8 @@ class Server:
             cancel.set()
         done = threading.Event()
         self._in_order.put(done.set)
-        done.wait(_ENDING_S)
+        if not done.wait(_ENDING_S):
+            self._workspace.missed_a_step()
         for thread in self._running:
             if thread.is_alive():
                 thread.join(_ENDING_S)
@@ -76,6 +77,9 @@ class Server:
             reply["result"] = self._carry_out(request, cancel)
         except Exception as error:  # One bad request must not end the process.
             reply["error"] = str(error) or type(error).__name__
+            if request.get("do") == "step":
+                with suppress(OSError):
+                    self._workspace.missed_a_step()
         with self._writing, suppress(OSError):
             sys.stdout.buffer.write(json.dumps(reply).encode() + b"\n")
             sys.stdout.buffer.flush()

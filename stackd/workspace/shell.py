@@ -50,10 +50,10 @@ def run(
 def _run(ran: Ran, root: str, deadline: float, cancel: threading.Event, pipefail: bool) -> None:
     command = ran["command"]
     known = syntax.commands(command)
-    if known and problems.before_running(pipes.guarded(command, known, 2), root):
-        known = None
-    commands = known or []
     piped = pipefail and ("|" in command if known is None else any(c.feeds for c in known))
+    if piped and known and not _can_guard(command, known, root):
+        known = None  # It runs under `pipefail` alone.
+    commands = known or []
     if piped and not SHELL.endswith("bash"):
         ran["problem"] = "it has a pipe, which needs bash, and bash was not found"
         return
@@ -79,6 +79,13 @@ def _run(ran: Ran, root: str, deadline: float, cancel: threading.Event, pipefail
         ran["problem"] = problems.after_running(commands, root, unstarted, ended.output)
     else:
         ran["status"] = "passed" if ended.exit == 0 else "failed"
+
+
+def _can_guard(command: str, commands: list[syntax.Command], root: str) -> bool:
+    """False if the rewrite would overwrite PIPESTATUS, or shows that the command was misread."""
+    if any("PIPESTATUS" in command[c.start : c.end] for c in commands if c.fed or c.feeds):
+        return False
+    return not problems.before_running(pipes.guarded(command, commands, 2), root)
 
 
 def _unstarted(ended: Ended) -> int | None:
