@@ -86,6 +86,7 @@ def _describe(status: "Status") -> str:
     state = ("online" if status.online else "offline") + (", paused" if status.paused else "")
     lines = [f"{one_line(status.id)}  {state}  {one_line(status.version)}".rstrip()]
     for line in sorted(status.sessions, key=lambda line: line.outcome != "needs_you"):
-        cells = [one_line(cell, 40) for cell in (line.session, line.project, line.reason)]
+        detail = f"proof: {line.proof}" if line.outcome == "done" and line.proof else line.reason
+        cells = [one_line(cell, 40) for cell in (line.session, line.project, detail)]
         lines.append(f"  {one_line(line.state).replace('_', ' '):<9}  {'  '.join(cells)}".rstrip())
     return "\n".join(lines)

@@ -43,7 +43,7 @@ def show(as_json: bool) -> None:
     if as_json:
         click.echo(json.dumps(in_force.model_dump(), indent=2))
     else:
-        for path in (paths.user_policy(), paths.project_policy(project)):
+        for path in (paths.user_policy(), layers.project_file(project)):
             click.echo(printable(f"# {'From' if path.exists() else 'There is no'} {path}"))
         if values:
             click.echo(f"# From the environment: {', '.join(sorted(values))}")
@@ -122,11 +122,11 @@ def trust(yes: bool) -> None:
     Example:
       stackd trust
     """
-    from stackd.config import policy_file, writing
+    from stackd.config import layers, policy_file, writing
     from stackd.config import trust as records
 
     project = paths.project_root(Path.cwd())
-    path = paths.project_policy(project)
+    path = layers.project_file(project)
     content = policy_file.read(path)
     if content is None:
         raise UserError(f"There is no {path} to trust. To make one: stackd policy init --project")

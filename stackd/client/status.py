@@ -61,6 +61,8 @@ def describe(status: dict[str, Any]) -> str:
     lines += ["", "Latest sessions:" if status["sessions"] else "No sessions yet. Start OpenCode."]
     for session in status["sessions"]:
         state = (session["outcome"] or session["state"]).replace("_", " ")
+        if state == "done" and (proof := session.get("proof")):
+            state += ", no proof" if proof == "none" else f", {proof}"
         project = one_line(session["project"])
-        lines.append(f"  {session['session']}  {state:<9}  {session['level']:<7}  {project}")
+        lines.append(f"  {session['session']}  {state:<14}  {session['level']:<7}  {project}")
     return printable("\n".join(lines))

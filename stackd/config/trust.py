@@ -1,10 +1,10 @@
-"""Which project policy the user has read and accepted: one hash for each project."""
+"""Which project policy the user has read and accepted: one hash for each checkout."""
 
 import hashlib
 from pathlib import Path
 
 from stackd import paths
-from stackd.config import disk
+from stackd.config import disk, worktrees
 
 
 def record(project: Path) -> Path:
@@ -12,8 +12,13 @@ def record(project: Path) -> Path:
     return paths.state_dir() / f"trusted-{name}"
 
 
+def records(project: Path) -> list[Path]:
+    """Trust is by repository, so a file that was accepted in one worktree holds in all."""
+    return [record(checkout) for checkout in (project, *worktrees.others(project))]
+
+
 def is_trusted(project: Path, content: bytes) -> bool:
-    return disk.read(record(project), 1024) == _digest(content)
+    return any(disk.read(file, 1024) == _digest(content) for file in records(project))
 
 
 def grant(project: Path, content: bytes) -> None:

@@ -5,6 +5,7 @@ from typing import Literal
 from stackd.core import limits, outcome
 from stackd.core.situation import Verdict
 from stackd.events.outbound import Halt
+from stackd.events.reasons import Reason
 from stackd.frames.drawing import name
 from stackd.frames.tree import MAX_DEPTH, MAX_FRAMES
 from stackd.scoring.verdict import Score, score_pop, score_push
@@ -18,11 +19,11 @@ def enforce_limits(scene: Scene) -> bool:
     if not scene.may_act:
         return False
     for session in (scene.top, scene.session):
-        if session.ending and session.ending.halted:
+        if session.phase == "halted":
             scene.reply.order = Halt(session=session.id)
             return True
     if reached := limits.reached(scene.top.spent, scene.policy.limits):
-        outcome.halt(scene.of(scene.top), Verdict("stop", "limit", reached, "limit"))
+        outcome.halt(scene.of(scene.top), Verdict(Reason.LIMIT, reached))
     return bool(reached)
 
 
@@ -130,5 +131,5 @@ def _goes_on_circling(scene: Scene, circling: Score | None) -> bool:
     summary = f"The agent went on in circles after advice: {circling.evidence}"
     scene.decide("pop", "stagnation", True, summary=summary, evidence=[circling.evidence])
     session.count("pops")
-    outcome.halt(scene, Verdict("stop", "stagnation", summary, "stuck"))
+    outcome.halt(scene, Verdict(Reason.STAGNATION, summary))
     return True

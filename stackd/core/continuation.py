@@ -31,7 +31,7 @@ def compose(scene: Scene, now: Situation) -> str:
         shown = "; ".join(one_line(todo.text, 100) for todo in todos[:_TODOS_SHOWN])
         lines.append(f"Open todos ({len(todos)}): {shown}")
     if now.failing:
-        lines.append(checks.report(*now.failing))
+        lines.append(checks.report(scene, now.failing))
     lines.append(f"Next: {_next_step(scene, now)}")
     if now.tally.stalls or now.tally.excuses:
         lines.append(_AFTER_STALL[(now.tally.stalls + now.tally.excuses - 1) % len(_AFTER_STALL)])
@@ -49,4 +49,10 @@ def _next_step(scene: Scene, now: Situation) -> str:
         return "do the first open todo, and tick it off."
     if now.turn.finish == "length":
         return "your reply was cut off. Go on from where it ended."
+    if now.claim.kind == "empty":
+        return "your reply was empty. Go on with the task or, if it is finished, say what you did."
+    if now.claim.kind == "call_as_text":
+        return "your tool call came out as text, and did not run. Make it as a real tool call."
+    if now.reading.kind == "waiting":
+        return "wait for what is still running (stack_wait can), and report how it ended."
     return "take the step that you announced."

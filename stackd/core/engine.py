@@ -4,7 +4,19 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-from stackd.core import limits, messages, progress, steering, steps, takeover, turn, undo
+from stackd.core import (
+    limits,
+    messages,
+    opening,
+    outcome,
+    progress,
+    start,
+    steering,
+    steps,
+    takeover,
+    turn,
+    undo,
+)
 from stackd.events.inbound import (
     WHOLE_PROJECT,
     CheckFinished,
@@ -13,13 +25,15 @@ from stackd.events.inbound import (
     SessionOpened,
     ToolCalled,
     WaitFinished,
+    WorkStarting,
 )
 from stackd.events.outbound import Reply, RunCheck
-from stackd.session import checks, layout, subagents
+from stackd.session import checks, layout, subagents, tasks
+from stackd.session.phase import Phase
 from stackd.session.project import Project
 from stackd.session.rules import Rules
 from stackd.session.scene import Scene
-from stackd.session.state import Session
+from stackd.session.state import Held, Session
 
 _ANSWERS = {"check.finished": "check", "permit.answered": "permit", "wait.finished": "wait"}
 
@@ -43,6 +57,8 @@ def _scene(project: Project, event: Event, rules: Rules, reply: Reply) -> Scene:
     session = project.sessions.get(event.session)
     if session is None:
         session = Session(id=event.session, started_at=event.at)
+        if event.follows:
+            session.lost, session.opened = True, False
         # A caller is older than its subagent, so parents can never go round in a circle.
         if isinstance(event, SessionOpened) and event.parent not in (None, session.id):
             session.parent, session.title = event.parent, event.title[:500]
@@ -62,7 +78,15 @@ def _in_session(scene: Scene) -> None:
         session.updated_at = event.at
         subagents.on_event(scene, is_message=event.type in ("user.message", "model.finished"))
     _HANDLERS[event.type](scene, event)
-    reply.supervised = scene.auto
+    if session.running:
+        orders = {held.order.do for held in session.held.values()}
+        phase: Phase = (
+            "checking" if "check" in orders else "waiting" if "wait" in orders else "working"
+        )
+        if phase != session.phase:
+            session.move(phase)
+    reply.supervised, reply.reopen = scene.auto, not session.opened
+    reply.baseline = start.when(scene)
     if session.folds_due:
         reply.wants = "history"
     elif session.notes or session.context_due:
@@ -78,25 +102,47 @@ def _on_answer(scene: Scene, answer: CheckFinished | PermitAnswered | WaitFinish
         return
     del session.held[answer.ref]
     if isinstance(answer, CheckFinished) and isinstance(held.order, RunCheck):
-        checks.record(session, held.order.command, held.files, answer)
-    if isinstance(answer, WaitFinished) and answer.files:
+        _record(scene, held, held.order, answer)
+    if isinstance(answer, WaitFinished):
+        # A command or a background job has run meanwhile.
+        session.stale_tick = scene.top.stale_tick = scene.tick
         progress.see_files(session, answer.files)
 
     event = held.event
     again = replace(scene, event=event, answer=answer)
     if isinstance(event, ToolCalled):
         steps.on_tool(again, event)
+    elif isinstance(event, WorkStarting):
+        start.on_start(again, event)
     elif not isinstance(answer, PermitAnswered) and answer.status == "aborted":
         turn.judge(again, event.model_copy(update={"finish": "aborted"}))
     else:
         turn.judge(again, event)
 
 
+def _record(scene: Scene, held: Held, order: RunCheck, answer: CheckFinished) -> None:
+    session, command = scene.session, order.command
+    if command not in scene.top.task.checks:
+        session.frame_check_tick = scene.top.frame_check_tick = scene.tick
+    if answer.status == "aborted":
+        return
+    if order.why == "start":
+        start.record(session, held, command, answer)
+        return
+    result = checks.record(session, held, command, answer)
+    if order.why == "frame" and result.passed:
+        for frame in tasks.frames_to_recheck(scene):
+            if frame.check == command:
+                scene.tree.update(frame, proofs=[result.proof])
+
+
 _HANDLERS: dict[str, Callable[[Scene, Any], None]] = {
-    "session.opened": messages.on_open,
+    "session.opened": opening.on_open,
     "user.message": messages.on_message,
     "user.command": steering.on_command,
     "steered": steering.on_session,
+    "work.starting": start.on_start,
+    "run.ended": outcome.on_run_ended,
     "step.finished": steps.on_step,
     "model.finished": steps.on_model,
     "todos.updated": steps.on_todos,

@@ -1,13 +1,11 @@
-"""A session opens, and the user writes."""
+"""The user writes: whether the task goes on, is set aside, or gives way to a new one."""
 
 import re
 
 from stackd.core import autopilot, progress, undo
-from stackd.events.inbound import SessionOpened, UserMessage
-from stackd.policy.environment import overrides
-from stackd.redact import holds_secret
+from stackd.events.inbound import UserMessage
 from stackd.scoring.trail import Trail
-from stackd.session import checks, layout, moves, subagents, work
+from stackd.session import layout, moves, request, subagents, tasks, work
 from stackd.session.scene import Scene
 from stackd.session.state import Focus, Goal, Progress, Spent
 from stackd.text import clip, one_line
@@ -17,37 +15,8 @@ from stackd.words.switch import announced
 
 _GOAL_KEPT = 1000
 _SHORT_ANSWER = 80
-# Not the mark in a URL.
+# Matches a question mark, but not one that starts a URL's query.
 _QUESTION = re.compile(r"\?(?!\w)|[？؟]")
-
-
-def on_open(scene: Scene, event: SessionOpened) -> None:
-    session = scene.session
-    session.host = one_line(event.host)
-    session.title = one_line(event.title) or session.title
-    scene.reply.view = layout.view(layout.load(scene))
-    if session.parent:
-        return
-    values, problems = overrides(event.env)
-    check = event.env.get("STACK_CHECK", "").strip()
-    if holds_secret(check):
-        problems.append("STACK_CHECK holds a secret. Put that in a variable and write $NAME.")
-        check = ""
-    for problem in problems:
-        scene.warn(problem)
-    # A variable that the user has just set outranks what was set in the session before.
-    renewed = {key for key, value in values.items() if session.env.get(key) != value}
-    session.settings = {k: v for k, v in session.settings.items() if k not in renewed}
-    if check and check != session.env_check:
-        session.goal.checks = [c for c in session.goal.checks if c != session.env_check]
-        if session.paused == "words":
-            session.paused = None
-    session.fresh_checks |= bool(check)
-    session.env, session.env_check = values, check
-    scene.relayer()
-    frame = scene.tree.get(session.root) or scene.tree.get(session.id)
-    if frame and (scene.tree.children(frame) or frame.decisions or frame.checkpoint):
-        session.context_due = True
 
 
 def on_message(scene: Scene, event: UserMessage) -> None:
@@ -55,52 +24,57 @@ def on_message(scene: Scene, event: UserMessage) -> None:
     scene.reply.logs.append(f"CHAT.MESSAGE session={session.id}")
     if session.parent:
         session.goal.text = session.goal.text or clip(text, _GOAL_KEPT)
-        session.ending, session.running, session.trail = None, True, Trail()
+        session.trail = Trail()
+        session.move("working")
         subagents.on_request(scene)
         return
 
     first = not session.goal.text
+    mid_turn = session.running and not first
     undo.remember_point(scene, event.message)
     switch = None
     if not first and (session.total.steps or session.todos):
         switch = scene.rules.reader.switch(session.goal.text, session.last_words, text)
-    _read_steering(scene, text)
-    goes_on = not first and _goes_on(scene, text, switch)
-
-    # The user's own edits are not the agent's.
-    before = session.goal.model_copy()
+    # Between turns, a change to the files is the user's own.
+    session.progress.may_have_written &= mid_turn
     progress.see_files(session, event.files)
-    session.goal = before
-    if not goes_on:
-        _start_goal(scene, text, first)
-    elif not user.says_stop(text):
+
+    stops = user.opens_with_stop(text)
+    _read_steering(scene, text, stops)
+    new_task = first or session.task.state == "given"
+    goes_on = not (new_task or stops) and _goes_on(scene, text, switch)
+    if goes_on:
         _take_up_again(scene)
+    elif new_task or not (stops or mid_turn):
+        _start_goal(scene, text, first)
     _renew(scene)
 
     if first and not session.context_due:
         # The request is all the context that a bare root has, so nothing more is sent.
         layout.context(scene, moves.root(scene))
         scene.reply.logs.append("Frame context injected: the system text alone, for a bare root")
-    if switch is not None and not goes_on:
+    if switch is not None and not (goes_on or stops):
         session.switch = switch
         autopilot.score(scene)
         session.switch = None
 
 
-def _read_steering(scene: Scene, text: str) -> None:
+def _read_steering(scene: Scene, text: str, stops: bool) -> None:
     session = scene.session
     session.consult |= user.wants_check_ins(text)
-    if user.says_stop(text):
+    if stops:
         if not (scene.paused and session.paused == "user"):
             session.paused, session.paused_tick = "words", scene.tick
-    elif session.paused == "words" and user.says_go_on(text):
+    elif session.paused == "words" and user.opens_with_go_on(text):
         session.paused = None
 
 
 def _goes_on(scene: Scene, text: str, switch: float | None) -> bool:
-    """Whether the message keeps the earlier work open: it answers the agent, or says to go on."""
-    ending = scene.session.ending
-    if user.says_go_on(text) or user.says_stop(text):
+    """Whether the message takes the earlier work up: it answers the agent, or says to go on."""
+    session, ending = scene.session, scene.session.ending
+    if session.task.resumes or user.says_go_on(text):
+        return True
+    if session.task.open and user.opens_with_go_on(text):
         return True
     if ending is None or ending.outcome != "needs_you":
         return False
@@ -110,45 +84,63 @@ def _goes_on(scene: Scene, text: str, switch: float | None) -> bool:
 
 
 def _take_up_again(scene: Scene) -> None:
-    session, goal = scene.session, scene.session.goal
-    # An answer goes on with the work that was being done, not with what was set aside before.
+    session = scene.session
     blocked = work.blocked_in_goal(scene)
-    if not (session.ending and session.ending.outcome == "needs_you"):
-        if goal.suspended or not (blocked or work.survey(scene).open):
+    # An answer goes on with the work that was being done, not with what was set aside before.
+    if session.task.resumes or not (session.ending and session.ending.outcome == "needs_you"):
+        if session.goal.suspended or not (blocked or work.survey(scene).open):
             blocked = scene.tree.blocked(session.id)
-        goal.suspended = False
+        tasks.take_up(session)
     for frame in blocked:
         moves.enter(scene, frame)
-    # A check that could not run is let go, so that the user can mend it in their policy.
-    broken = [c for c, r in session.checks.items() if r.status in ("timeout", "not_found")]
-    goal.checks = [command for command in goal.checks if command not in broken]
 
 
 def _start_goal(scene: Scene, text: str, first: bool) -> None:
-    session = scene.session
+    session, task = scene.session, scene.session.task
+    left = work.survey(scene)
+    unfinished = left.open or left.blocked or tasks.binding(session)
+    if not first and (task.state == "set_aside" or (task.state == "active" and unfinished)):
+        task.state = "set_aside"
+    else:
+        tasks.begin(scene)
     session.goal = Goal(text=clip(text, _GOAL_KEPT) or "(no text)", tick=scene.tick)
-    session.goal.suspended, session.goal.binding = not first, first and bool(session.env_check)
-    session.changed_tests = []
+    session.goal.suspended, session.lost = not first, False
+    request.keep(scene, text)
     frame = moves.root(scene)
     if first and not frame.criteria:
         moves.name_root(scene, frame)
     elif not first and not scene.tree.open_tasks(session.id):
         moves.change(scene, frame, criteria=session.goal.text)
+    if (
+        session.task.given
+        and session.task.tick == scene.tick
+        and session.folder
+        and not session.run
+    ):
+        scene.warn(f"The checks run in {one_line(scene.project.path, 300)}, the project's root.")
 
 
 def _renew(scene: Scene) -> None:
-    session, goal = scene.session, scene.session.goal
-    given = [session.env_check, *session.task_checks, *scene.policy.checks.commands]
-    goal.checks = list(dict.fromkeys(filter(None, goal.checks + given)))
-    if session.fresh_checks:
-        goal.binding, session.fresh_checks, session.checks = True, False, {}
+    """What every message of the user's starts afresh."""
+    session = scene.session
+    if not session.task.open:
+        tasks.begin(scene)
+    tasks.pin(scene)
+    session.task.resumes = False
+    if session.run:
+        session.run.started = True
     moves.end_automatic(scene, "invalidated", "The user wrote again.")
     moves.reopen(scene, moves.root(scene))
-    checks.forget_failures(session)
-    session.drop_held_stops()
+    # The user may have changed what no fingerprint shows.
+    session.stale_tick = scene.tick
+    session.drop_held_stops(and_baseline=True)
     session.focus = {key: Focus(call=old.call) for key, old in session.focus.items()}
     session.spent, session.trail, session.circling_since = Spent(), Trail(), None
     session.progress = Progress(
-        stop_states=[session.files], compaction_states=[progress.mark(session)]
+        may_have_written=session.progress.may_have_written,
+        stop_states=[session.files],
+        compaction_states=[progress.mark(session)],
     )
-    session.ending, session.unanswered, session.running = None, None, True
+    session.unanswered, session.question = None, ""
+    session.move("working")
+    scene.relayer()

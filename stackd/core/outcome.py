@@ -1,99 +1,119 @@
-"""Ending supervision: the record, the evidence, and telling the user."""
+"""Ending supervision: recording the outcome, closing the task, and telling the user."""
 
-from typing import Any, Literal
+from typing import Literal
 
+from stackd.core import findings
 from stackd.core.situation import Verdict
 from stackd.core.wording import TITLES
+from stackd.events.inbound import RunEnded
 from stackd.events.outbound import Halt, Notice, Outcome
-from stackd.session import checks, moves
+from stackd.events.reasons import Reason
+from stackd.session import moves, tasks
+from stackd.session.phase import Phase
 from stackd.session.scene import Scene
 from stackd.session.state import Ending
-from stackd.text import one_line, plural
 
 _LEVELS: dict[Outcome, Literal["info", "success", "warning", "error"]] = {
     "done": "success",
     "stopped": "info",
     "error": "error",
 }
-# The host takes these up again without a message from the user.
-_PASSING = ("question_open", "paused", "late")
-_GIVING_UP = ("stalled", "limit", "stagnation", "compactions")
-_LISTED = 8
+_BLOCKS_THE_FRAME = (Reason.STALLED, Reason.LIMIT, Reason.STAGNATION, Reason.COMPACTIONS)
+# After these the host may take the turn up again without a message from the user.
+_TEMPORARY_REASONS = (Reason.DONE, Reason.QUESTION_OPEN, Reason.PAUSED, Reason.LATE)
 
 
-def conclude(scene: Scene, verdict: Verdict, halted: bool = False, **details: Any) -> None:
-    session, outcome = scene.session, verdict.outcome
-    evidence = details.pop("evidence", []) + (lists(scene) if outcome else [])
-    scene.decide(
-        verdict.action,
-        verdict.reason,
-        scene.auto,
-        summary=verdict.summary,
-        outcome=outcome,
-        evidence=evidence,
-        **details,
-    )
-    session.running = False
-    session.drop_held_stops()
-    if outcome is None:
+def conclude(
+    scene: Scene,
+    verdict: Verdict,
+    phase: Phase = "ended",
+    *,
+    evidence: list[str] | None = None,
+    question: str | None = None,
+    signals: dict[str, str | int | float | bool] | None = None,
+) -> None:
+    session, (reason, summary) = scene.session, verdict
+    session.drop_held_stops(and_baseline=True)
+    if reason.outcome is None:
+        scene.decide(reason.action, reason, scene.auto, summary=summary, signals=signals or {})
+        if session.running:
+            session.move("idle")
         return
-    if scene.auto and verdict.reason in _GIVING_UP:
+    if reason is Reason.DONE:
+        _close(scene, summary)
+    caveats = findings.caveats(scene, question if reason is Reason.DONE else None)
+    found = dict(findings.gather(scene, [*(evidence or []), *caveats], question))
+    details = {"summary": summary, "outcome": reason.outcome, "signals": signals or {}}
+    scene.decide(reason.action, reason, scene.auto, **details, **found)
+    if scene.auto and reason in _BLOCKS_THE_FRAME:
         frame = moves.own(scene)
         if frame.status == "in_progress":
-            moves.end(scene, frame, "blocked", reason=verdict.summary)
-    session.ending = Ending(
-        outcome=outcome,
-        reason=verdict.reason,
-        summary=verdict.summary,
-        halted=halted,
-        binds=verdict.reason not in _PASSING,
-    )
+            moves.end(scene, frame, "blocked", reason=summary)
+    phase = "paused" if reason is Reason.PAUSED else phase
+    session.move(phase, Ending(reason=reason, summary=summary, **found))
     if session is scene.top:
-        _tell(scene, outcome, verdict)
+        _tell(scene, reason.outcome, verdict, caveats)
 
 
 def halt(scene: Scene, verdict: Verdict) -> None:
     """End a running turn."""
-    conclude(scene, verdict, halted=True)
+    conclude(scene, verdict, "halted")
     scene.reply.order = Halt(session=scene.session.id)
 
 
-def lists(scene: Scene) -> list[str]:
-    """What a person should know before they believe an outcome."""
-    session = scene.session
-    found = [(c, checks.result(session, c)) for c in checks.binding(session)]
-    lines = [checks.describe(command, result) for command, result in found if result]
-    return lines + _caveats(scene)
+def on_run_ended(scene: Scene, event: RunEnded) -> None:
+    wake(scene)
+    verdict = Verdict(Reason(event.reason), event.summary)
+    conclude(scene, verdict, "halted", evidence=event.evidence, question=event.question)
 
 
-def _caveats(scene: Scene) -> list[str]:
-    session = scene.session
-    earlier = (f for f in scene.tree.blocked(session.id) if f.history[-1].tick < session.goal.tick)
-    named = {
-        "Blocked earlier": [one_line(frame.title, 80) for frame in earlier],
-        "Dropped": session.goal.dropped,
-        "Unverified": session.goal.unverified,
-        "Test files changed": session.changed_tests,
-    }
-    return [f"{label}: {_some(items)}" for label, items in named.items() if items]
+def wake(scene: Scene, past_error: bool = False) -> None:
+    """The agent is at work without a new message. Take back an outcome that allows for that.
+
+    `past_error`: the host has got past the provider's error by itself, as by compacting.
+    """
+    session, ending = scene.session, scene.session.ending
+    if session.running:
+        return
+    mended = ending and past_error and ending.reason is Reason.PROVIDER_ERROR
+    if ending is None or ending.reason in _TEMPORARY_REASONS or mended:
+        session.move("working")
+        if session.task.state == "done":
+            session.task.state = "active"
+        if ending and ending.reason is Reason.DONE:
+            moves.reopen(scene, moves.root(scene))
 
 
-def _some(items: list[str]) -> str:
-    more = f" and {plural(len(items) - _LISTED, 'other')}" if len(items) > _LISTED else ""
-    return ", ".join(items[:_LISTED]) + more
+def _close(scene: Scene, summary: str) -> None:
+    """The task is done: let go of its checks, and give its frames their proofs."""
+    session, root = scene.session, moves.root(scene)
+    proofs = tasks.final_proofs(session) or []
+    if tasks.grade(session) == "proven":
+        session.goal.unverified = []
+        for frame in tasks.completed_frames(scene):
+            if not (frame.check or frame.proofs):
+                scene.tree.update(frame, proofs=proofs)
+    if root.status == "completed":
+        scene.tree.update(root, proofs=proofs)
+    elif scene.auto and not scene.tree.open_tasks(session.id):
+        moves.end(scene, root, "completed", proofs=proofs, reason=summary)
+    # A task that was given during this turn still waits for its own.
+    if session.task.state == "active":
+        session.task.state = "done"
 
 
-def _tell(scene: Scene, outcome: Outcome, verdict: Verdict) -> None:
+def _tell(scene: Scene, outcome: Outcome, verdict: Verdict, caveats: list[str]) -> None:
     session = scene.session
     chat = outcome == "done" and not (
-        session.spent.steps or session.spent.continuations or checks.binding(session)
+        session.spent.steps or session.spent.continuations or tasks.binding(session)
     )
     command = scene.policy.notify.command if outcome != "stopped" else ""
     if chat or not (scene.auto or command):
         return
     details = {
         "STACKD_OUTCOME": outcome,
-        "STACKD_REASON": verdict.reason,
+        "STACKD_REASON": str(verdict.reason),
+        "STACKD_PROOF": (session.ending and session.ending.proof) or "",
         "STACKD_SUMMARY": verdict.summary,
         "STACKD_TITLE": moves.root(scene).title,
         "STACKD_SESSION": session.id,
@@ -102,7 +122,7 @@ def _tell(scene: Scene, outcome: Outcome, verdict: Verdict) -> None:
     scene.reply.notices.append(
         Notice(
             level=_LEVELS.get(outcome, "warning"),
-            text="\n".join([f"{TITLES[outcome]}: {verdict.summary}", *_caveats(scene)]),
+            text="\n".join([f"{TITLES[outcome]}: {verdict.summary}", *caveats]),
             outcome=outcome,
             command=command or None,
             env=details if command else {},

@@ -3,9 +3,9 @@
 from typing import NamedTuple
 
 from stackd.events.inbound import StepFinished
-from stackd.session import checks
+from stackd.session import tasks
 from stackd.session.scene import digest
-from stackd.session.state import CheckResult, Session, remember
+from stackd.session.state import Result, Session, remember
 
 EXCUSES = 2
 _INPUTS_KEPT = 48
@@ -16,6 +16,7 @@ class Tally(NamedTuple):
     stalls: int
     excuses: int
     same_failure: int
+    fails_anew: bool = False
 
 
 def see_files(session: Session, files: str | None) -> bool:
@@ -26,7 +27,7 @@ def see_files(session: Session, files: str | None) -> bool:
     # The user and other sessions change files too.
     own = session.progress.may_have_written and (known or session.unseen_writes)
     if files != session.files and own:
-        touch(session)
+        _note_edit(session)
     session.files, session.unseen_writes = files, False
     return remember(session.file_states, files) and known
 
@@ -35,27 +36,29 @@ def see_files_for_check(session: Session, files: str | None) -> None:
     see_files(session, files)
     # With no fingerprint to say otherwise, a command may have changed anything.
     if session.unseen_writes:
-        session.unseen_writes, session.checks = False, {}
-        touch(session)
+        session.unseen_writes = False
+        _note_edit(session)
 
 
-def touch(session: Session) -> None:
-    session.goal.binding, session.goal.suspended = True, False
+def _note_edit(session: Session) -> None:
+    session.task.edited = True
+    tasks.take_up(session)
 
 
-def see_step(session: Session, step: StepFinished) -> bool:
+def see_step(session: Session, step: StepFinished, tick: int) -> bool:
     """Take in a host tool's step, and say whether it brought the files to a new state."""
     progress = session.progress
     reads = step.tool in ("read", "search") or step.read_only
-    progress.may_have_written |= not reads and step.tool != "todo"
+    if not reads and step.tool != "todo":
+        progress.may_have_written, session.stale_tick = True, tick
+        if step.input.strip() not in session.task.checks:
+            session.wrote_tick = tick
     if step.error or step.tool == "todo":
         return see_files(session, step.files)
     progress.worked = True
     new = remember(progress.inputs, digest(f"{step.tool} {step.input}", 4), _INPUTS_KEPT)
     if new and reads:
         progress.read_new = progress.read_since_compaction = True
-    if new and not reads and step.tool == "bash" and step.exit == 0:
-        checks.forget_failures(session)
     if step.files is not None:
         return see_files(session, step.files)
     if not (reads or session.unseen_writes):
@@ -63,11 +66,11 @@ def see_step(session: Session, step: StepFinished) -> bool:
     if step.tool in ("edit", "write"):
         # For a client that takes no fingerprints, the latest edit stands for the state.
         session.files = digest(f"{step.paths} {step.input}")
-        touch(session)
+        _note_edit(session)
     return False
 
 
-def tally(session: Session, failure: CheckResult | None) -> Tally:
+def tally(session: Session, failure: Result | None) -> Tally:
     """Where the counts stand at this stop, without changing them."""
     progress = session.progress
     earlier = progress.failures
@@ -80,16 +83,17 @@ def tally(session: Session, failure: CheckResult | None) -> Tally:
     alike = failure and earlier[-1:] == [failure.signature] and not progress.finished
     same = progress.same_failure + 1 if alike else 0
     if progressed:
-        return Tally(True, 0, 0, same)
+        return Tally(True, 0, 0, same, fails_anew)
     if progress.read_new and progress.excuses < EXCUSES:
         return Tally(False, progress.stalls, progress.excuses + 1, same)
     return Tally(False, progress.stalls + 1, progress.excuses, same)
 
 
-def commit(session: Session, counted: Tally, failure: CheckResult | None) -> None:
+def commit(session: Session, counted: Tally, failure: Result | None) -> None:
     """A continuation goes out: the next stop is measured from here."""
     progress = session.progress
-    _, progress.stalls, progress.excuses, progress.same_failure = counted
+    progress.stalls, progress.excuses = counted.stalls, counted.excuses
+    progress.same_failure = counted.same_failure
     progress.finished = progress.read_new = False
     remember(progress.stop_states, session.files)
     if failure:
@@ -101,7 +105,7 @@ def mark(session: Session) -> str:
 
 
 def see_compaction(session: Session) -> int:
-    """How many compactions in a row have brought nothing, beyond those that reading excuses."""
+    """Count compactions in a row without progress, less two if the agent read something new."""
     progress = session.progress
     if remember(progress.compaction_states, mark(session), 8):
         progress.compactions, progress.read_since_compaction = 0, False

@@ -6,31 +6,31 @@ from typing import NamedTuple
 
 from stackd.core import limits, progress
 from stackd.events.inbound import TurnEnded
-from stackd.events.outbound import Action, Outcome
+from stackd.events.outbound import Grade, Why
+from stackd.events.reasons import Reason
 from stackd.frames.drawing import name
 from stackd.frames.frame import Frame
 from stackd.policy.model import Policy
 from stackd.scoring.verdict import score_pop
-from stackd.session import advice, checks, moves, work
+from stackd.session import advice, checks, moves, tasks, work
 from stackd.session.scene import Scene
-from stackd.session.state import CheckResult, Ending, Goal
+from stackd.session.state import Ending, Goal, Result, Session, Task
 from stackd.text import one_line, plural
-from stackd.words.reader import Reading
+from stackd.words.reader import Claim, Reading
 
 _TEST_FAILURE = re.compile(r"fail|error|not ok|assert|[✗✘✕×]", re.IGNORECASE)
 
 
 class Verdict(NamedTuple):
-    action: Action
-    reason: str
+    reason: Reason
     summary: str
-    outcome: Outcome | None = None
 
 
 class Check(NamedTuple):
     """Run this, and decide again."""
 
     command: str
+    why: Why = "due"
 
 
 class Complete(NamedTuple):
@@ -39,12 +39,21 @@ class Complete(NamedTuple):
     frame: Frame
 
 
+class Reopen(NamedTuple):
+    """Open this completed frame, whose check now fails, and decide again."""
+
+    frame: Frame
+
+
 @dataclass(frozen=True)
 class Situation:
     policy: Policy
+    auto: bool
     turn: TurnEnded
     reading: Reading
+    claim: Claim
     goal: Goal
+    task: Task
     root: Frame
     work: work.Work
     next: Frame | None
@@ -53,74 +62,106 @@ class Situation:
     said_stop: bool
     consult: bool
     late: bool
+    lost: bool
     waited: bool
     ending: Ending | None
-    """An earlier end, other than done, that the user has not yet answered."""
+    """An earlier outcome that stands until the user writes."""
     resume_after_s: float | None
-    proven: Frame | None
-    due: str | None
-    failing: tuple[str, CheckResult] | None
+    due: Check | Complete | Reopen | None
+    failing: Result | None
     broken: str | None
-    checks_pass: bool
-    task_checked: bool
+    """Why a check of the user's gives no answer."""
+    grade: Grade | None
+    left_aside: str
+    """What a task that is set aside still lacks."""
     failed: list[Frame]
     limit: str | None
     continuations: int
     may_nudge: bool
 
     @property
-    def unfinished(self) -> bool:
-        return self.turn.finish == "length" or self.reading.kind == "continuing"
+    def proven(self) -> bool:
+        return self.grade == "proven"
 
     @property
-    def made_up_for(self) -> bool:
-        """Only a check given with the task proves it. The policy's may have passed all along."""
-        return self.checks_pass and self.task_checked and self.root.status != "failed"
+    def gave_up(self) -> bool:
+        return self.claim.kind == "gave_up"
+
+    @property
+    def all_closed(self) -> bool:
+        """No frame or todo is open or blocked, and no check fails or has yet to run."""
+        return not (self.work.open or self.work.blocked or self.failing or self.due)
+
+    @property
+    def check_may_answer(self) -> bool:
+        """A check that has yet to run will tell whether a check-in has work left behind it."""
+        return bool(self.due) and self.policy.autonomy.continue_check_ins and not self.consult
+
+    @property
+    def task_check_excuses_failures(self) -> bool:
+        """The policy's checks, and one that passed at the start, say nothing of a failed frame."""
+        start = self.task.start
+        telling = any(c not in start or start[c].status != "passed" for c in self.task.given)
+        return telling and self.grade in ("proven", "unbroken") and self.root.status != "failed"
 
     @property
     def only_tests_fail(self) -> bool:
-        """A silent check fails alike until the last edit, so its sameness says nothing."""
+        """True if no work is open and the check's output names a failure.
+
+        A check that prints nothing looks the same even while the agent makes progress.
+        """
         if self.work.open or not self.failing:
             return False
-        return bool(_TEST_FAILURE.search(self.failing[1].output))
+        return bool(_TEST_FAILURE.search(self.failing.output))
 
     @property
-    def unmet_reason(self) -> str:
-        if self.failing:
-            return "check_failed"
-        if self.work.open:
-            return "open_frames" if self.work.frames else "open_todos"
-        return "cut_off" if self.turn.finish == "length" else "announced_step"
-
-    @property
-    def unmet(self) -> str:
-        if self.failing:
-            return checks.describe(*self.failing)
-        if self.next:
-            return f"{plural(len(self.work.frames), 'frame')} still open; next: {name(self.next)}."
-        if todos := self.work.todos:
-            return f'{plural(len(todos), "todo")} still open; next: "{one_line(todos[0].text)}".'
+    def unreported(self) -> Verdict | None:
+        """Why the reply does not report finished work, if it does not."""
         if self.turn.finish == "length":
-            return "The reply was cut off."
-        return "The reply announced a step and did not take it."
+            return Verdict(Reason.CUT_OFF, "The reply was cut off.")
+        if self.claim.kind == "empty":
+            return Verdict(Reason.EMPTY_REPLY, "The reply was empty.")
+        if self.claim.kind == "call_as_text":
+            return Verdict(Reason.CALL_AS_TEXT, "The reply wrote a tool call out as text.")
+        if self.reading.kind == "continuing":
+            return Verdict(Reason.ANNOUNCED_STEP, "The reply announced a step and did not take it.")
+        if self.reading.kind == "waiting":
+            return Verdict(Reason.ANNOUNCED_STEP, "The reply says that work is still running.")
+        return None
+
+    @property
+    def unmet(self) -> Verdict | None:
+        """Why the agent should go on."""
+        if self.failing:
+            return Verdict(Reason.CHECK_FAILED, checks.describe(self.failing.proof))
+        if self.next:
+            count = plural(len(self.work.frames), "frame")
+            return Verdict(Reason.OPEN_FRAMES, f"{count} still open; next: {name(self.next)}.")
+        if todos := self.work.todos:
+            count, first = plural(len(todos), "todo"), one_line(todos[0].text)
+            return Verdict(Reason.OPEN_TODOS, f'{count} still open; next: "{first}".')
+        return self.unreported
 
 
-def observe(scene: Scene, turn: TurnEnded) -> Situation:
+def observe(scene: Scene, turn: TurnEnded, reading: Reading, claim: Claim) -> Situation:
     session, left = scene.session, work.survey(scene)
-    frame, upcoming = moves.own(scene), work.next_frame(scene, left)
-    users = checks.binding(session)
-    # A frame's check is worth running only once nothing below the frame is open.
-    framed = [frame.check] if frame is upcoming and frame.check else []
-    command = checks.first_unproven(session, framed + users)
-    found = checks.result(session, command) if command else None
-    failing = (command, found) if command and found else None
-    tally = progress.tally(session, found)
-    ending = session.ending
+    upcoming = work.next_frame(scene, left)
+    aside = session.task.state == "set_aside"
+    found = None if aside else _first_unproven(scene, left, upcoming)
+    due, failing = (None, found) if isinstance(found, Result) else (found, None)
+    tally = progress.tally(session, failing)
+    # Before a failure counts toward a stall, make sure that it was no accident.
+    stalls = session.spent.continuations and not tally.progressed
+    if stalls and failing and failing.ref != turn.id and not failing.repeated:
+        due, failing = Check(failing.proof.command, "again"), None
     return Situation(
         policy=scene.policy,
+        auto=scene.auto,
         turn=turn,
-        reading=session.unanswered or scene.rules.reader.stop(turn.text or ""),
+        reading=reading,
+        claim=claim,
         goal=session.goal,
+        task=session.task,
         root=moves.root(scene),
         work=left,
         next=upcoming,
@@ -129,15 +170,15 @@ def observe(scene: Scene, turn: TurnEnded) -> Situation:
         said_stop=scene.paused and session.paused == "words",
         consult=session.consult,
         late=scene.late,
+        lost=session.lost,
         waited=scene.answer is not None,
-        ending=ending if ending and ending.outcome != "done" and ending.binds else None,
+        ending=session.ending,
         resume_after_s=_resume_after(scene, turn),
-        proven=frame if framed and _completes(scene) else None,
-        due=None if found else command,
+        due=due,
         failing=failing,
-        broken=_broken(*failing, left) if failing and command in users else None,
-        checks_pass=bool(users) and not checks.first_unproven(session, users),
-        task_checked=bool(session.env_check or session.task_checks),
+        broken=_broken(session, failing, left) if failing else None,
+        grade=None if aside else tasks.grade(session),
+        left_aside=_left_aside(scene) if aside else "",
         failed=[scene.tree[key] for key in session.goal.failed if key in scene.tree],
         limit=limits.reached(session.spent, scene.policy.limits),
         continuations=session.spent.continuations,
@@ -145,22 +186,63 @@ def observe(scene: Scene, turn: TurnEnded) -> Situation:
     )
 
 
+def _first_unproven(
+    scene: Scene, left: work.Work, upcoming: Frame | None
+) -> Check | Complete | Reopen | Result | None:
+    """The next thing to do about the checks, or else the first failure.
+
+    The frames' checks go first. The agent chose them, and they may write.
+    """
+    session, own = scene.session, moves.own(scene)
+    # A frame's check is worth running only once nothing below the frame is open.
+    if own is upcoming and own.check:
+        found = checks.remembered(session, own.check)
+        if not (found and found.passed):
+            return found or Check(own.check)
+        if _completes(scene):
+            return Complete(own)
+    last_pass = not (left.open or left.blocked)
+    for frame in tasks.frames_to_recheck(scene) if last_pass else ():
+        found = checks.fresh(session, frame.check)
+        return Reopen(frame) if found and not found.passed else Check(frame.check, "frame")
+    for command in tasks.binding(session):
+        found = (checks.fresh if last_pass else checks.remembered)(session, command)
+        if not (found and found.passed):
+            again = checks.on_these_files(session, command)
+            return found or Check(command, "again" if again else "due")
+    return None
+
+
 def _completes(scene: Scene) -> bool:
     scores = score_pop(advice.signals(scene), scene.policy)
     threshold = scene.policy.autonomy.pop_threshold
-    # However low the threshold is set, only a passing check completes a frame.
-    return (
-        scene.may_act
-        and checks.passes(scene.session, moves.own(scene).check)
-        and any(s.name == "goal_completion" and s.value >= threshold for s in scores)
+    return scene.may_act and any(
+        score.name == "goal_completion" and score.value >= threshold for score in scores
     )
 
 
-def _broken(command: str, found: CheckResult, left: work.Work) -> str | None:
-    """A missing command may be a script that the open work has yet to write."""
-    if found.status == "timeout" or (found.status == "not_found" and not left.open):
-        return checks.describe(command, found)
+def _broken(session: Session, failing: Result, left: work.Work) -> str | None:
+    proof = failing.proof
+    if proof.command not in session.task.checks:
+        return None
+    # The agent can bring back a script that was there at the start, or has yet to write it.
+    mendable = left.open or proof.command in session.task.start
+    if proof.status == "timeout" or (proof.status == "not_found" and not mendable):
+        return checks.describe(proof)
     return None
+
+
+def _left_aside(scene: Scene) -> str:
+    session = scene.session
+    for command in tasks.binding(session):
+        last = session.checks.get(command)
+        proof = last.proof if last else session.task.start.get(command)
+        if proof is None:
+            return f"The check `{one_line(command, 200)}` has not passed."
+        if proof.status != "passed":
+            return checks.describe(proof)
+    count = len(session.open_todos) + len(scene.tree.open_tasks(session.id))
+    return f"It has {plural(count, 'open item')}." if count else "It was not finished."
 
 
 def _resume_after(scene: Scene, turn: TurnEnded) -> float | None:

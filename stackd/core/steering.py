@@ -1,13 +1,14 @@
 """The user's own controls: pause, resume and `/stack`."""
 
-import re
+from difflib import get_close_matches
 from typing import get_args
 
+from stackd.core import task_words
 from stackd.events.inbound import WHOLE_PROJECT, Steered, UserCommand
 from stackd.events.outbound import Prompt
 from stackd.policy.model import Level
 from stackd.redact import holds_secret
-from stackd.session import moves
+from stackd.session import moves, tasks
 from stackd.session.project import Project
 from stackd.session.scene import Scene
 from stackd.text import one_line
@@ -21,12 +22,7 @@ HELP = """\
 /stack auto|suggest|manual    change this session's level
 /stack clear                  let go of the checks given with a task"""
 _MAX_COMMAND = 20_000
-# A quoted command may stand anywhere; a bare one runs to the end of the line.
-_CHECK = re.compile(
-    r"""(?<!\S)--check(?:=|\s|$)\s*
-        (?: "((?:[^"\\]|\\.)*)"(?!\S) | '([^']*)'(?!\S) | “([^”]*)” | `([^`]*)` | (.*) )""",
-    re.VERBOSE,
-)
+_SUBCOMMANDS = ("status", "tree", "why", "level", "help", "pause", "stop", "resume", "clear")
 
 
 def on_project(project: Project, event: Steered) -> None:
@@ -61,12 +57,28 @@ def on_command(scene: Scene, event: UserCommand) -> None:
         session.consult &= word != "auto"
         scene.reply.text = f"This session's level is {word}."
     elif word == "clear":
-        session.task_checks, session.env_check, session.fresh_checks = [], "", False
-        session.goal.checks = list(scene.policy.checks.commands)
+        _clear(scene)
         scene.reply.text = "The checks given with a task are let go."
+    elif " " not in word and (meant := _nearest(word)):
+        scene.reply.text = (
+            f"Did you mean {meant}? Nothing has changed. /stack help lists the words."
+        )
     else:
         _set_goal(scene, event.text)
     scene.relayer()
+
+
+def _nearest(word: str) -> str | None:
+    known = [*_SUBCOMMANDS, *get_args(Level)]
+    return next(iter(get_close_matches(word[:40].lstrip("-/"), known, n=1, cutoff=0.75)), None)
+
+
+def _clear(scene: Scene) -> None:
+    session, task = scene.top, scene.top.task
+    session.env_check, task.given, task.checks = "", [], list(scene.policy.checks.commands)
+    task.start = {command: proof for command, proof in task.start.items() if command in task.checks}
+    if task.state == "set_aside":
+        task.state = "active"
 
 
 def _steer(scene: Scene, action: str) -> None:
@@ -91,20 +103,21 @@ def _set_goal(scene: Scene, text: str) -> None:
     if holds_secret(text):
         scene.reply.text = "That holds a secret. Put it in a variable and write $NAME."
         return
-    found = _CHECK.finditer(text)
-    commands = [(m[1] or "").replace('\\"', '"') or m[m.lastindex or 0].strip() for m in found]
-    if not all(commands):
-        scene.reply.text = f"--check needs a command.\n{HELP}"
+    try:
+        words, commands = task_words.split(text)
+    except task_words.Unclear as unclear:
+        scene.reply.text = str(unclear)
         return
     shown = " and ".join(f"`{one_line(command, 200)}`" for command in commands)
-    session.task_checks, session.goal.checks, session.fresh_checks = commands, [], bool(commands)
-    # A new task is no answer to the agent's last question.
-    session.ending, session.consult = None, False
+    tasks.give(session, [session.env_check, *commands])
+    session.consult = False
+    # The old task's stop must not end the new one.
+    session.drop_held_stops(and_baseline=True)
     if "autonomy.level" not in session.env:
         session.settings["autonomy.level"] = "auto"
     _steer(scene, "resume")
     scene.relayer()
-    scene.reply.order = Prompt(text=_CHECK.sub("", text).strip() or f"Make {shown} pass.")
+    scene.reply.order = Prompt(text=words or f"Make {shown} pass.")
     level = scene.policy.autonomy.level
     scene.reply.text = f"Goal set at the {level} level, " + (
         f"checked by {shown}." if commands else "with no check."

@@ -12,8 +12,9 @@ from stackd.events.inbound import (
     TodosUpdated,
     ToolCalled,
 )
+from stackd.events.reasons import Reason
 from stackd.frames.drawing import name
-from stackd.session import advice, layout, moves, subagents, work
+from stackd.session import advice, layout, moves, subagents, tasks, work
 from stackd.session.scene import Scene
 from stackd.session.state import remember
 from stackd.text import clip, one_line, plural
@@ -26,9 +27,10 @@ _FRAMES_FOR_SUMMARY = 30
 
 def on_step(scene: Scene, step: StepFinished) -> None:
     session = scene.session
-    new_state = progress.see_step(session, step)
+    outcome.wake(scene, past_error=not step.error)
+    new_state = progress.see_step(session, step, scene.tick)
     if scene.top is not session:
-        progress.see_step(scene.top, step)
+        progress.see_step(scene.top, step, scene.tick)
     subagents.settle(scene, reported=step.tool == "subagent")
     if step.paths and not step.error and _has_frame(scene):
         paths = [clip(path, 500) for path in step.paths]
@@ -42,6 +44,8 @@ def on_tool(scene: Scene, event: ToolCalled) -> None:
     if scene.late:
         scene.reply.text = "The call reached stackd too late, and nothing was done. Call it again."
         return
+    if event.by == "agent":
+        outcome.wake(scene, past_error=True)
     if scene.answer is None and event.name == "stack_frame_pop":
         progress.see_files_for_check(scene.session, event.files)
     subagents.settle(scene, reported=False)
@@ -80,7 +84,14 @@ def on_model(scene: Scene, event: ModelFinished) -> None:
     session.context = event.context or session.context
     session.window = event.window or session.window
     # A turn that is ending anyway is left to the stop decision, for it may be done.
-    if not event.final and not autopilot.enforce_limits(scene) and _has_frame(scene):
+    if event.final or autopilot.enforce_limits(scene):
+        return
+    idle = session.progress.idle_replies = session.progress.idle_replies + 1 if event.idle else 0
+    # The reply that began the row was no continuation.
+    if idle > scene.policy.limits.stalls and scene.may_act:
+        summary = f"The provider ended {idle} replies in a row unfinished, with no tool call."
+        outcome.halt(scene, Verdict(Reason.STALLED, summary))
+    elif _has_frame(scene):
         autopilot.score(scene)
 
 
@@ -92,7 +103,7 @@ def on_todos(scene: Scene, event: TodosUpdated) -> None:
     # Some hosts report the list unchanged, and that is not the agent touching it.
     if todos == session.todos:
         return
-    session.goal.suspended = False
+    tasks.take_up(session)
     for todo in todos:
         if todo.status == "completed" and before.get(todo.text) != "completed":
             moves.finished_item(scene)
@@ -120,7 +131,7 @@ def on_compaction(scene: Scene, event: Compaction) -> None:
     if session.running and progress.see_compaction(session) >= scene.policy.limits.stalls:
         summary = f"{plural(session.progress.compactions, 'compaction')} brought no progress."
         if scene.may_act and not autopilot.enforce_limits(scene):
-            outcome.halt(scene, Verdict("stop", "compactions", summary, "stuck"))
+            outcome.halt(scene, Verdict(Reason.COMPACTIONS, summary))
 
 
 def _has_frame(scene: Scene) -> bool:
@@ -130,12 +141,6 @@ def _has_frame(scene: Scene) -> bool:
 def _count(scene: Scene, step: StepFinished, new_state: bool) -> None:
     session = scene.session
     session.drop_held_stops()
-    if session.ending and (session.ending.outcome == "done" or not session.ending.binds):
-        session.ending = None
-    # The host has got past the error by itself, as by compacting after an overflow.
-    if session.ending and session.ending.reason == "provider_error" and not step.error:
-        session.ending = None
-    session.running = session.ending is None
     for counter in (scene.top.spent, session.total, session.unbooked):
         counter.steps += 1
     session.trail.observe(step, new_state, scene.policy)

@@ -1,9 +1,10 @@
 """The stop decision. The first rule with a verdict wins, in the order of docs/decisions.md.
 
-Nothing here changes any state.
+Done is one rule among them, and needs evidence. Nothing here changes any state.
 """
 
-from stackd.core.situation import Check, Complete, Situation, Verdict
+from stackd.core.situation import Check, Complete, Reopen, Situation, Verdict
+from stackd.events.reasons import Reason
 from stackd.frames.drawing import name
 from stackd.text import one_line, plural
 
@@ -14,37 +15,40 @@ _INTERRUPTIONS = {
 }
 
 
-def decide(now: Situation) -> Verdict | Check | Complete:
+def decide(now: Situation) -> Verdict | Check | Complete | Reopen:
     return (
         hands_off(now)
         or background(now)
-        or needs_user(now)
         or check_due(now)
-        or nothing_open(now)
-        or given_up(now)
-        or Verdict("continue", now.unmet_reason, now.unmet)
+        or needs_user(now)
+        or set_aside(now)
+        or cannot_go_on(now)
+        or done(now)
+        or at_limit(now)
+        or now.unmet
+        or Verdict(Reason.UNFINISHED, "Nothing shows that the work is done.")
     )
 
 
 def hands_off(now: Situation) -> Verdict | None:
     turn = now.turn
     if turn.summary:
-        return Verdict("stop", "summariser", "The turn was the summariser's.")
-    if now.said_stop:
-        return Verdict("stop", "said_stop", "You said to stop. Say go on to resume.", "stopped")
-    if now.paused and not (now.ending or turn.finish in _INTERRUPTIONS):
-        return Verdict("stop", "paused", "Paused. `stackd resume` ends the pause.", "stopped")
-    if turn.finish in _INTERRUPTIONS:
-        return Verdict("stop", turn.finish, _INTERRUPTIONS[turn.finish], "stopped")
+        return Verdict(Reason.SUMMARISER, "The turn was the summariser's.")
     if now.ending:
-        return Verdict("stop", "awaiting_user", f"Nothing until you write. {now.ending.summary}")
+        return Verdict(Reason.AWAITING_USER, f"Nothing until you write. {now.ending.summary}")
+    if now.said_stop:
+        return Verdict(Reason.SAID_STOP, "You said to stop. Say go on to resume.")
+    if turn.finish in _INTERRUPTIONS:
+        return Verdict(Reason(turn.finish), _INTERRUPTIONS[turn.finish])
+    if now.paused:
+        return Verdict(Reason.PAUSED, "Paused. `stackd resume` ends the pause.")
     if now.late:
-        return Verdict("stop", "late", "The stop reached stackd too late to act on.", "stopped")
+        return Verdict(Reason.LATE, "The stop reached stackd too late to act on.")
     if turn.read_only:
         agent = one_line(turn.agent, 40) or "current"
-        return Verdict("stop", "read_only", f"The {agent} agent is read-only.", "stopped")
+        return Verdict(Reason.READ_ONLY, f"The {agent} agent is read-only.")
     if turn.rival:
-        return Verdict("stop", "rival_loop", "Another goal loop drives this session.", "stopped")
+        return Verdict(Reason.RIVAL_LOOP, "Another goal loop drives this session.")
     if turn.finish == "error":
         return _provider_error(now)
     return None
@@ -54,79 +58,114 @@ def _provider_error(now: Situation) -> Verdict:
     delay = now.resume_after_s
     if delay is None or now.limit:
         error = one_line(now.turn.error, 200) or "no details"
-        return Verdict("stop", "provider_error", f"The provider failed: {error}", "error")
+        return Verdict(Reason.PROVIDER_ERROR, f"The provider failed: {error}")
     if now.waited:
-        return Verdict("continue", "rate_limit_over", "The provider's rate limit has passed.")
-    return Verdict("wait", "rate_limit", f"Rate limited; resuming in {delay:g} seconds.")
+        return Verdict(Reason.RATE_LIMIT_OVER, "The provider's rate limit has passed.")
+    return Verdict(Reason.RATE_LIMIT, f"Rate limited; resuming in {delay:g} seconds.")
 
 
 def background(now: Situation) -> Verdict | None:
     if now.turn.background and not now.waited:
-        return Verdict("wait", "background", f"Waiting for {plural(now.turn.background, 'job')}.")
+        return Verdict(Reason.BACKGROUND, f"Waiting for {plural(now.turn.background, 'job')}.")
     return None
+
+
+def check_due(now: Situation) -> Check | Complete | Reopen | None:
+    """Before a question is held, the checks run only if there are changes that they may prove."""
+    if not _asks(now):
+        return now.due
+    if now.turn.question_open or not (now.auto and now.task.edited):
+        return None
+    if isinstance(now.due, Check) and now.due.why != "frame":
+        return now.due._replace(why="question")
+    return now.due
 
 
 def needs_user(now: Situation) -> Verdict | None:
+    # Proven work is done even so, and its outcome carries the question.
+    settled = now.proven and now.all_closed and not (now.turn.question_open or now.gave_up)
+    return None if settled else _asks(now)
+
+
+def _asks(now: Situation) -> Verdict | None:
     kind, words = now.reading
     if now.turn.question_open:
-        return Verdict("ask", "question_open", "The agent's question is open.", "needs_you")
+        return Verdict(Reason.QUESTION_OPEN, "The agent's question is open.")
     if kind in ("question", "approval"):
-        return Verdict("ask", kind, f'The agent says: "{words}"', "needs_you")
-    if kind == "check_in" and (now.consult or not now.policy.autonomy.continue_check_ins):
-        return Verdict("ask", "check_in", f'The agent checks in: "{words}"', "needs_you")
-    if now.consult and (now.work.open or kind == "continuing" or (now.failing and not now.broken)):
+        return Verdict(Reason(kind), f'The agent says: "{words}"')
+    more_to_do = now.work.open or (now.failing and not now.broken)
+    # With nothing left that stackd knows of, only the user can say whether more is wanted.
+    goes_on = more_to_do and now.policy.autonomy.continue_check_ins and not now.consult
+    if kind == "check_in" and not (goes_on or now.check_may_answer):
+        return Verdict(Reason.CHECK_IN, f'The agent checks in: "{words}"')
+    if now.consult and (more_to_do or kind == "continuing"):
         summary = "You asked to be consulted between steps. /stack auto ends that."
-        return Verdict("ask", "check_in", summary, "needs_you")
+        return Verdict(Reason.CHECK_IN, summary)
     if now.work.blocked and not now.work.open:
         frame = now.work.blocked[-1]
-        summary = f"{name(frame)} is blocked: {one_line(frame.summary, 200)}"
-        return Verdict("ask", "blocked", summary, "needs_you")
+        return Verdict(Reason.BLOCKED, f"{name(frame)} is blocked: {one_line(frame.summary, 200)}")
     return None
 
 
-def check_due(now: Situation) -> Verdict | Check | Complete | None:
-    if now.proven:
-        return Complete(now.proven)
-    if now.due:
-        return Check(now.due)
+def set_aside(now: Situation) -> Verdict | None:
+    if now.task.state != "set_aside":
+        return None
+    return Verdict(Reason.SET_ASIDE, f"The task is set aside until you say go on. {now.left_aside}")
+
+
+def cannot_go_on(now: Situation) -> Verdict | None:
     # The agent cannot be asked to pass a check of the user's that gives no answer.
     if now.broken:
-        return Verdict("stop", "check_cannot_run", now.broken, "error")
+        return Verdict(Reason.CHECK_CANNOT_RUN, now.broken)
+    if now.gave_up:
+        return Verdict(Reason.GAVE_UP, f'The agent gave up: "{now.claim.evidence}"')
+    if now.work.open or now.failing:
+        return None
+    if (silence := now.unreported) and not now.proven:
+        once = f"{silence.summary} It was continued once."
+        return None if now.may_nudge else Verdict(Reason.UNFINISHED, once)
+    if now.root.status == "invalidated":
+        return Verdict(Reason.DROPPED, "The agent dropped your request.")
+    if now.failed and not now.task_check_excuses_failures:
+        return Verdict(Reason.FAILED, f"{name(now.failed[-1])} failed.")
+    if now.goal.dropped and not (now.goal.finished or now.task_check_excuses_failures):
+        return Verdict(Reason.DROPPED, "All the planned work was dropped.")
+    if now.lost and not now.proven:
+        summary = "stackd has lost its record of this session, so it cannot tell what was asked."
+        return Verdict(Reason.RECORD_LOST, summary)
     return None
 
 
-def nothing_open(now: Situation) -> Verdict | None:
-    if now.work.open or now.failing:
+def done(now: Situation) -> Verdict | None:
+    if not now.all_closed:
         return None
-    if now.unfinished and now.may_nudge:
+    if now.proven:
+        summary = "Proven: a check failed at the start, and all pass on the final files."
+    elif now.unreported:
         return None
-    if now.unfinished:
-        return Verdict("stop", "unfinished", f"{now.unmet} It was continued once.", "stuck")
-    if now.root.status == "invalidated":
-        return Verdict("stop", "dropped", "The agent dropped your request.", "stuck")
-    if now.failed and not now.made_up_for:
-        return Verdict("stop", "failed", f"{name(now.failed[-1])} failed.", "stuck")
-    if now.goal.dropped and not (now.goal.finished or now.made_up_for):
-        return Verdict("stop", "dropped", "All the planned work was dropped.", "stuck")
-    if now.checks_pass:
-        return Verdict("stop", "done", "Your checks pass and no work is open.", "done")
+    elif now.grade == "unbroken":
+        summary = "Unbroken: your checks pass, but none was seen to go from failing to passing."
+    elif now.grade == "none":
+        summary = "No proof: no work is open, and no check of yours covers it."
+    else:
+        return None
     aside = " Earlier work is set aside until you say go on." if now.work.set_aside else ""
-    return Verdict("stop", "done", f"No work is open.{aside}", "done")
+    return Verdict(Reason.DONE, summary + aside)
 
 
-def given_up(now: Situation) -> Verdict | None:
+def at_limit(now: Situation) -> Verdict | None:
     limits, tally = now.policy.limits, now.tally
     if now.limit:
-        return Verdict("stop", "limit", now.limit, "limit")
+        return Verdict(Reason.LIMIT, now.limit)
     if tally.stalls >= limits.stalls:
-        summary = f"{plural(tally.stalls, 'continuation')} brought no progress."
+        summary = f"{plural(tally.stalls, 'continuation')} brought no progress (limits.stalls)."
         unchanged = " The check's failure never changed." if tally.same_failure else ""
-        return Verdict("stop", "stalled", summary + unchanged, "stuck")
+        return Verdict(Reason.STALLED, summary + unchanged)
     if now.only_tests_fail and tally.same_failure >= limits.same_failure:
         rounds = plural(tally.same_failure, "continuation")
-        summary = f"The check's failure never changed in {rounds}, whatever was edited."
-        return Verdict("stop", "stalled", summary, "stuck")
+        summary = f"The check's failure never changed in {rounds}, whatever was edited"
+        return Verdict(Reason.STALLED, f"{summary} (limits.same_failure).")
     if now.continuations >= limits.continuations:
         summary = f"The limit of {plural(limits.continuations, 'continuation')} is reached."
-        return Verdict("stop", "limit", summary, "limit")
+        return Verdict(Reason.LIMIT, summary)
     return None

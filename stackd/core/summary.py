@@ -1,14 +1,15 @@
 """A session at a glance, for `status`, `watch`, `report` and the fleet."""
 
 from dataclasses import asdict
-from typing import Literal
+from typing import Literal, cast
 
 from pydantic import BaseModel
 
 from stackd.events.inbound import Todo
-from stackd.events.outbound import Outcome
+from stackd.events.outbound import Grade, Outcome
 from stackd.policy.model import Level
 from stackd.session import checks
+from stackd.session.phase import Phase
 from stackd.session.project import Project
 from stackd.session.rules import Rules
 from stackd.session.state import Session, Usage
@@ -20,6 +21,9 @@ class CheckState(BaseModel):
     command: str
     status: Literal["not_run", "running", "passed", "failed", "timeout", "not_found"]
     output: str = ""
+    start: Literal["passed", "failed", "timeout", "not_found"] | None = None
+    """How it went before the agent's first change."""
+    flaky: bool = False
 
 
 class Gauge(BaseModel):
@@ -32,8 +36,12 @@ class SessionSummary(BaseModel):
     session: str
     parent: str | None
     title: str
+    phase: Phase
     state: State
+    """The outcome if there is one, and else the phase."""
     outcome: Outcome | None
+    proof: Grade | None
+    question: str | None
     reason: str
     """The rule behind the outcome."""
     summary: str
@@ -63,15 +71,18 @@ def summarize(project: Project, session_id: str, rules: Rules) -> SessionSummary
     top = project.top_of(session)
     policy, ending, spent = rules.for_session(top), session.ending, session.spent
     root, active = project.tree.get(session.root), project.tree.get(session.active)
-    commands = [*session.goal.checks, *([active.check] if active and active.check else [])]
+    commands = [*session.task.checks, *([active.check] if active and active.check else [])]
     used = asdict(spent) | {"minutes": round(spent.milliseconds / 60_000, 1)}
     return SessionSummary(
         project=project.path,
         session=session.id,
         parent=session.parent,
         title=root.title if root else session.title,
+        phase=session.phase,
         state=state_of(session),
         outcome=ending.outcome if ending else None,
+        proof=ending.proof if ending else None,
+        question=ending.question if ending else None,
         reason=ending.reason if ending else "",
         summary=ending.summary if ending else "",
         level=policy.autonomy.level,
@@ -93,24 +104,23 @@ def summarize(project: Project, session_id: str, rules: Rules) -> SessionSummary
         open_todos=session.open_todos,
         dropped=session.goal.dropped,
         unverified=session.goal.unverified,
-        changed_tests=session.changed_tests,
+        changed_tests=session.task.changed_tests,
         saved_tokens=session.saved_tokens,
     )
 
 
 def state_of(session: Session) -> State:
-    orders = {held.order.do for held in session.held.values()}
-    if session.ending:
-        return session.ending.outcome
-    if not session.running:
-        return "idle"
-    return "checking" if "check" in orders else "waiting" if "wait" in orders else "working"
+    return session.ending.outcome if session.ending else cast(State, session.phase)
 
 
 def _check(session: Session, command: str) -> CheckState:
-    if found := checks.result(session, command):
-        return CheckState(command=command, status=found.status, output=found.output)
-    running = any(
-        h.order.do == "check" and h.order.command == command for h in session.held.values()
+    start, found = session.task.start.get(command), checks.on_these_files(session, command)
+    orders = [held.order for held in session.held.values()]
+    running = any(order.do == "check" and order.command == command for order in orders)
+    return CheckState(
+        command=command,
+        status="running" if running else found.proof.status if found else "not_run",
+        output=found.output if found else "",
+        start=start.status if start else None,
+        flaky=command in session.task.flaky,
     )
-    return CheckState(command=command, status="running" if running else "not_run")

@@ -37,7 +37,7 @@ def on_archive(project: Project) -> None:
     tree = project.tree
     for owner in {f.session for f in tree if f.session and f.status in OPEN}:
         session = project.sessions.get(owner)
-        # The agent itself may have deleted the folder, as `git clean` does.
+        # The agent goes on, and must not be called done for want of its frames.
         if session and session.running and not session.goal.suspended:
             for frame in tree.open_tasks(owner):
                 session.goal.drop(frame.title)

@@ -2,23 +2,24 @@
 
 import re
 
-from stackd.core import continuation, outcome, progress, situation, stop
-from stackd.core.situation import Check, Complete, Situation, Verdict
+from stackd.core import continuation, findings, outcome, progress, situation, stop
+from stackd.core.situation import Check, Complete, Reopen, Situation, Verdict
 from stackd.events.inbound import ContinuationFailed, TurnEnded
 from stackd.events.outbound import Continue, Notice, Wait
+from stackd.events.reasons import Reason
 from stackd.frames.drawing import name
+from stackd.frames.frame import Frame
+from stackd.scoring.trail import Trail
 from stackd.session import advice, checks, layout, moves, subagents
 from stackd.session.scene import Scene, digest
 from stackd.session.state import remember
 from stackd.text import one_line, tail
-from stackd.words.reader import HELD
+from stackd.words.reader import HELD, Claim
 
-_TEST_FILE = re.compile(
-    r"(?:^|/)(?:tests?|specs?|__tests__|testdata)/|(?:^|/)(?:test_|conftest\.)"
-    r"|[._-](?:tests?|spec)\.\w{1,9}$|[a-z]Tests?\.\w{1,9}$|(?:^|/)tests?\.\w{1,9}$"
-)
 _OVERFLOW = re.compile(r"too long|context.{0,20}(?:length|window|limit)", re.IGNORECASE)
-_TESTS_LISTED = 40
+_QUESTION_KEPT = 20_000
+# A host that has no words to give, as with structured output, is judged on the rest.
+_NO_WORDS = Claim("finished", "")
 
 
 def on_end(scene: Scene, event: TurnEnded) -> None:
@@ -27,70 +28,98 @@ def on_end(scene: Scene, event: TurnEnded) -> None:
     interrupted = event.finish not in ("stop", "length")
     if not first_report and not (interrupted and session.running):
         return
-    session.drop_held_stops()
+    session.drop_held_stops(and_baseline=True)
     session.spent.stops += not (event.summary or event.question_open)
+    if not event.summary:
+        outcome.wake(scene)
     progress.see_files_for_check(session, event.files)
-    tests = (one_line(p, 200) for p in event.changed if _TEST_FILE.search(p[-300:]))
-    session.changed_tests = list(dict.fromkeys([*session.changed_tests, *tests]))[:_TESTS_LISTED]
+    findings.note_changes(scene, event.changed)
     session.last_words = tail(event.text or "", 600)
     moves.book(scene)
     subagents.settle(scene, reported=True)
     _unfold_if_refused(scene, event)
 
     if session.parent:
-        session.running = False
+        if session.running:
+            session.move("idle")
         subagents.on_stop(scene, event)
     elif scene.policy.autonomy.level == "manual":
-        session.running = False
-        scene.decide("stop", "manual", False, summary="At the manual level, stops are not judged.")
-    elif not (session.ending and (session.ending.halted or session.ending.reason == event.finish)):
+        outcome.conclude(
+            scene, Verdict(Reason.MANUAL, "At the manual level, stops are not judged.")
+        )
+    elif not (
+        session.phase == "halted" or (session.ending and session.ending.reason == event.finish)
+    ):
         judge(scene, event)
 
 
 def judge(scene: Scene, event: TurnEnded) -> None:
-    now = situation.observe(scene, event)
+    session, reader, text = scene.session, scene.rules.reader, event.text or ""
+    reading = session.unanswered or reader.stop(text)
+    claim = _NO_WORDS if event.text is None else reader.claim(text)
     # The answer to the host's question tool comes without a message.
     in_words = event.finish == "stop" and not (event.summary or event.question_open)
-    if in_words and now.reading.kind in HELD:
-        scene.session.unanswered = now.reading
-    while isinstance(verdict := stop.decide(now), Complete):
-        _complete(scene, verdict)
-        now = situation.observe(scene, event)
+    if in_words and reading.kind in HELD and not session.unanswered:
+        session.unanswered, session.question = reading, tail(text, _QUESTION_KEPT)
+    while True:
+        now = situation.observe(scene, event, reading, claim)
+        verdict = stop.decide(now)
+        if isinstance(verdict, Complete):
+            _complete(scene, verdict.frame)
+        elif isinstance(verdict, Reopen):
+            moves.reopen_completed(scene, verdict.frame)
+            layout.tell(scene, f"{name(verdict.frame)} is open again, as its check now fails.")
+        else:
+            break
 
     if isinstance(verdict, Check):
         if scene.auto:
-            scene.hold(event, checks.order(scene, event.id, verdict.command))
+            scene.hold(event, checks.order(scene, verdict.command, verdict.why))
             return
         summary = f"The check `{one_line(verdict.command)}` has not passed; only auto runs it."
-        verdict = Verdict("continue", "check_due", summary)
+        verdict = Verdict(Reason.CHECK_DUE, summary)
 
-    details = {"evidence": _evidence(now), "signals": _signals(now)}
-    if verdict.action not in ("continue", "wait"):
-        outcome.conclude(scene, verdict, False, **details)
+    action, evidence, signals = verdict.reason.action, _evidence(now, verdict), _signals(now)
+    if action not in ("continue", "wait"):
+        question = _question(scene, now, verdict)
+        outcome.conclude(scene, verdict, evidence=evidence, question=question, signals=signals)
         return
-    scene.decide(verdict.action, verdict.reason, scene.auto, summary=verdict.summary, **details)
-    scene.session.ending, scene.session.running = None, scene.auto
+    details = {"summary": verdict.summary, "evidence": evidence, "signals": signals}
+    scene.decide(action, verdict.reason, scene.auto, **details)
     if scene.auto:
-        (_continue if verdict.action == "continue" else _wait)(scene, now, verdict)
-    elif verdict.action == "continue":
-        text = f"{verdict.summary} At the auto level the agent would be continued: /stack auto"
-        scene.reply.notices.append(Notice(level="info", text=text))
+        (_continue if action == "continue" else _wait)(scene, now, verdict)
+        return
+    session.move("idle")
+    if action == "continue":
+        hint = f"{verdict.summary} At the auto level the agent would be continued: /stack auto"
+        scene.reply.notices.append(Notice(level="info", text=hint))
 
 
 def on_continuation_failed(scene: Scene, event: ContinuationFailed) -> None:
-    if not scene.session.spent.stops:
-        # The user has written since, and that turn is supervised afresh.
+    if not (scene.session.spent.stops and scene.session.running):
+        # The user has written since, or the turn has had another outcome.
         return
     summary = f"The host started no turn for a continuation, twice. {one_line(event.error, 200)}"
-    outcome.conclude(scene, Verdict("stop", "continuation_failed", summary.strip(), "error"))
+    outcome.conclude(scene, Verdict(Reason.CONTINUATION_FAILED, summary.strip()))
 
 
-def _complete(scene: Scene, verdict: Complete) -> None:
-    frame = verdict.frame
+def _question(scene: Scene, now: Situation, verdict: Verdict) -> str | None:
+    text = tail(now.turn.text or "", _QUESTION_KEPT)
+    if verdict.reason is Reason.BLOCKED:
+        frame = now.work.blocked[-1]
+        return "\n\n".join(filter(None, [frame.results or frame.summary, text]))
+    if verdict.reason.outcome not in ("done", "needs_you"):
+        return None
+    asks = verdict.reason.action == "ask" or now.reading.kind == "check_in"
+    return scene.session.question or (text if asks or text.endswith(("?", "？")) else None)
+
+
+def _complete(scene: Scene, frame: Frame) -> None:
     results = f"Its check `{one_line(frame.check, 200)}` passes."
     summary = f"{name(frame)} is completed: its check passes and nothing in it is open."
     scene.decide("pop", "goal_completion", True, summary=summary, frame=frame.id)
-    moves.end(scene, frame, "completed", results=results, verified=True)
+    proofs = [scene.session.checks[frame.check].proof]
+    moves.end(scene, frame, "completed", results=results, proofs=proofs)
     advice.follow(scene, "goal_completion")
     scene.session.count("pops")
     layout.tell(scene, f"stackd has popped {name(frame)} as completed, as its check passes.")
@@ -99,18 +128,21 @@ def _complete(scene: Scene, verdict: Complete) -> None:
 def _continue(scene: Scene, now: Situation, verdict: Verdict) -> None:
     session = scene.session
     scene.reply.order = Continue(text=continuation.compose(scene, now))
-    if verdict.reason == "rate_limit_over":
+    if verdict.reason is Reason.RATE_LIMIT_OVER:
         session.spent.resumes += 1
     else:
-        progress.commit(session, now.tally, now.failing[1] if now.failing else None)
+        progress.commit(session, now.tally, now.failing)
         session.spent.continuations += 1
-        session.progress.nudged = verdict.reason in ("cut_off", "announced_step")
+        session.progress.nudged = verdict == now.unreported
+    if now.tally.fails_anew:
+        # Where the work is outside the files, one command run again and again is no circle.
+        session.trail, session.circling_since = Trail(), None
     moves.reopen(scene, moves.root(scene))
     scene.reply.notices.append(Notice(level="info", text=f"Continuing. {verdict.summary}"))
 
 
 def _wait(scene: Scene, now: Situation, verdict: Verdict) -> None:
-    if verdict.reason == "background":
+    if verdict.reason is Reason.BACKGROUND:
         seconds = scene.policy.waiting.background_seconds
         order = Wait(ref=now.turn.id, until="background", seconds=seconds)
     else:
@@ -126,14 +158,14 @@ def _unfold_if_refused(scene: Scene, event: TurnEnded) -> None:
         scene.warn("The provider refused a folded request, so this session is unfolded. Say go on.")
 
 
-def _evidence(now: Situation) -> list[str]:
+def _evidence(now: Situation, verdict: Verdict) -> list[str]:
     lines = []
-    if now.reading.evidence:
-        lines.append(f'The last words read as {now.reading.kind}: "{now.reading.evidence}"')
+    if now.reading.kind != "report" and now.reading.evidence not in verdict.summary:
+        lines.append(f'The agent said: "{now.reading.evidence}"')
     lines += [f"Open frame: {name(frame)}" for frame in now.work.frames[:5]]
     lines += [f"Open todo: {one_line(todo.text)}" for todo in now.work.todos[:5]]
-    if now.failing and now.failing[1].output:
-        lines.append(f"The check's output ends: {tail(now.failing[1].output, 400)}")
+    if now.failing and now.failing.output:
+        lines.append(f"The check's output ends: {tail(now.failing.output, 400)}")
     return lines
 
 

@@ -3,12 +3,13 @@
 from pydantic import BaseModel
 
 from stackd.events.inbound import Todo, TurnUndone
+from stackd.events.reasons import Reason
 from stackd.frames.frame import Frame
 from stackd.session import layout, moves
 from stackd.session.scene import Scene
-from stackd.session.state import Ending, Focus, Goal
+from stackd.session.state import Ending, Focus, Goal, Session, Task
 
-_UNDONE = Ending(outcome="stopped", reason="undone", summary="You undid a turn.")
+_UNDONE = Ending(reason=Reason.UNDONE, summary="You undid a turn.")
 
 
 class Point(BaseModel):
@@ -16,6 +17,8 @@ class Point(BaseModel):
     active: str | None
     todos: list[Todo]
     goal: Goal
+    task: Task | None = None
+    """None in a point that stackd 0.1 stored. The task then stays as it is."""
     calls: dict[str, str | None] = {}
     """Where each frame that was under way began, so that it can still be folded."""
     ending: Ending | None = None
@@ -36,22 +39,21 @@ def remember_point(scene: Scene, message: str | None) -> None:
     if shelf.get(f"{me}/undone"):
         shelf[f"{me}/undone"] = ""
     if message:
-        shelf[f"{me}/point/{message}"] = _point(scene).model_dump_json()
+        shelf[f"{me}/point/{message}"] = point_now(scene, scene.session).model_dump_json()
 
 
 def on_undo(scene: Scene, event: TurnUndone) -> None:
     shelf, session = scene.project.shelf, scene.session
     _redo(scene)
-    stored = shelf.get(f"{session.id}/point/{event.message}") if event.message else None
-    if not stored:
+    point, placed = point_before(scene, session, event.message), layout.load(scene)
+    if point is None:
         return
-    point, placed = Point.model_validate_json(stored), layout.load(scene)
     frames = [
         frame
         for frame in scene.tree.owned(session.id)
         if frame.history[-1].tick >= point.tick or _taken_since(frame, point.tick)
     ]
-    undone = Undone(point=_point(scene), frames=frames, layout=placed)
+    undone = Undone(point=point_now(scene, session), frames=frames, layout=placed)
     shelf[f"{session.id}/undone"] = undone.model_dump_json()
 
     for frame in frames:
@@ -61,18 +63,32 @@ def on_undo(scene: Scene, event: TurnUndone) -> None:
     _restore(scene, point, placed)
 
 
-def _point(scene: Scene) -> Point:
-    session = scene.session
+def point_before(scene: Scene, session: Session, message: str | None) -> Point | None:
+    stored = scene.project.shelf.get(f"{session.id}/point/{message}") if message else None
+    return Point.model_validate_json(stored) if stored else None
+
+
+def point_now(scene: Scene, session: Session) -> Point:
     root = scene.tree.get(session.root or session.id)
     return Point(
         tick=scene.tick,
         active=session.active,
         todos=session.todos,
         goal=session.goal,
+        task=session.task,
         calls={frame_id: focus.call for frame_id, focus in session.focus.items()},
         ending=session.ending,
         criteria=root.criteria if root and session.goal.text else None,
     )
+
+
+def as_before(frame: Frame, tick: int) -> dict[str, object]:
+    """The fields that put a frame back to its status before `tick`. It must be older than that."""
+    earlier = [move for move in frame.history if move.tick < tick]
+    if earlier == frame.history:
+        return {}
+    ended: dict[str, object] = {"results": "", "results_short": "", "reason": "", "proofs": []}
+    return ended | {"status": earlier[-1].status, "history": earlier}
 
 
 def _taken_since(frame: Frame, tick: int) -> bool:
@@ -82,14 +98,12 @@ def _taken_since(frame: Frame, tick: int) -> bool:
 def _rewind(scene: Scene, frame: Frame, tick: int) -> None:
     if frame.taken and _taken_since(frame, tick):
         scene.tree.update(frame, session=frame.taken[1], taken=None)
-    earlier = [move for move in frame.history if move.tick < tick]
     if frame.id == scene.session.root:
         moves.reopen(scene, frame)
-    elif not earlier:
-        moves.change(scene, frame, "invalidated", reason="Its turn was undone.", verified=False)
-    elif earlier != frame.history:
-        fields = {"results": "", "results_short": "", "reason": "", "verified": False}
-        scene.tree.update(frame, status=earlier[-1].status, history=earlier, **fields)
+    elif frame.history[0].tick >= tick:
+        moves.change(scene, frame, "invalidated", reason="Its turn was undone.", proofs=[])
+    else:
+        scene.tree.update(frame, **as_before(frame, tick))
 
 
 def _redo(scene: Scene) -> None:
@@ -102,7 +116,7 @@ def _redo(scene: Scene) -> None:
             if now and (now.session == frame.session or given_back):
                 scene.tree.update(now, **dict(frame))
         _restore(scene, undone.point, undone.layout)
-        scene.session.ending = undone.point.ending or _UNDONE
+        scene.session.move("ended", undone.point.ending or _UNDONE)
         scene.project.shelf[key] = ""
 
 
@@ -111,8 +125,10 @@ def _restore(scene: Scene, point: Point, placed: layout.Layout) -> None:
     session.active, session.todos, session.goal = point.active, point.todos, point.goal
     session.focus = {frame_id: Focus(call=call) for frame_id, call in point.calls.items()}
     session.notes, session.folds_due, session.held = [], [], {}
-    asked = point.ending and point.ending.outcome == "needs_you" and point.ending.binds
-    session.ending, session.running = point.ending if asked else _UNDONE, False
+    session.task = point.task or session.task
+    before = point.ending
+    asked = before and before.outcome == "needs_you" and before.reason is not Reason.QUESTION_OPEN
+    session.move("ended", before if asked else _UNDONE)
     root = scene.tree.get(session.root)
     if root and (point.criteria or not point.goal.text):
         scene.tree.update(root, criteria=point.criteria or "")

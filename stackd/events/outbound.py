@@ -8,9 +8,10 @@ from stackd.events.reasons import Action as Action
 from stackd.events.reasons import Outcome as Outcome
 
 Grade = Literal["proven", "unbroken", "none"]
+Why = Literal["due", "start", "again", "frame", "question"]
 
 
-class Proof(BaseModel, frozen=True):
+class CheckRun(BaseModel, frozen=True):
     """The record of one run of a check."""
 
     id: str
@@ -21,17 +22,26 @@ class Proof(BaseModel, frozen=True):
     files: str = ""
     """The state of the files on which it ran."""
     at: int = 0
-    tick: int = 0
-    """The project's event count when it was ordered. Order goes by this, because clocks jump."""
     duration_ms: int = 0
     problem: str = ""
 
 
+class Proof(CheckRun, frozen=True):
+    """A run as sessions and frames keep it."""
+
+    tick: int = 0
+    """The project's event count when it was ordered. Order goes by this, because clocks jump."""
+
+    def shown(self) -> CheckRun:
+        """Without the tick, which other sessions move, so that a replay gives the same."""
+        return CheckRun(**self.model_dump(exclude={"tick"}))
+
+
 class CheckReport(BaseModel):
     command: str
-    start: Proof | None = None
+    start: CheckRun | None = None
     """Before the agent's first change, if it ran then."""
-    end: Proof | None = None
+    end: CheckRun | None = None
     """On the final files, if it ran on them."""
     output: str = ""
     """The end of what it printed when it last failed."""
@@ -78,7 +88,7 @@ class RunCheck(BaseModel):
     ref: str
     command: str
     timeout_s: float
-    why: Literal["due", "start", "again", "frame", "question"] = "due"
+    why: Why = "due"
     """Besides a due check: the baseline, a second run on the same files, the check of a frame that
     is completed already, and a run before a question is held."""
 

@@ -24,6 +24,7 @@ class SessionLine(BaseModel):
     session: str
     state: str
     outcome: str | None
+    proof: str | None = None
     reason: str
     paused: bool
     continuations: int
@@ -51,6 +52,7 @@ class Published(BaseModel):
     reason: str
     applied: bool
     outcome: str | None
+    proof: str | None = None
     scores: dict[str, int]
     revision: str
     at: int

@@ -1,8 +1,10 @@
 """One task, and the moves that its status may make."""
 
-from typing import Literal, NamedTuple
+from typing import Annotated, Literal, NamedTuple
 
-from pydantic import BaseModel
+from pydantic import AliasChoices, BaseModel, BeforeValidator, Field
+
+from stackd.events.outbound import Proof
 
 Status = Literal["planned", "in_progress", "completed", "failed", "blocked", "invalidated"]
 
@@ -11,7 +13,8 @@ MOVES: dict[Status, tuple[Status, ...]] = {
     "in_progress": ("completed", "failed", "blocked", "invalidated"),
     "blocked": ("in_progress", "completed", "failed", "invalidated"),
     "failed": ("in_progress",),
-    "completed": (),
+    # Only stackd makes this move, when the frame's check fails again.
+    "completed": ("planned",),
     "invalidated": (),
 }
 OPEN: tuple[Status, ...] = ("planned", "in_progress")
@@ -25,8 +28,17 @@ class Move(NamedTuple):
     status: Status
 
 
+def _proofs(stored: object) -> object:
+    """stackd 0.1 stored only the flag `verified`, so what ran, and on which files, is unknown."""
+    if isinstance(stored, bool):
+        return [Proof(id="", command="", status="passed")] if stored else []
+    return stored
+
+
 class Frame(BaseModel):
     id: str
+    aliases: list[str] = []
+    """In a fork: the ids of the frames of which this is a copy, as the conversation has them."""
     parent: str | None = None
     session: str | None = None
     """Its owner. An imported frame has none until a session activates it."""
@@ -39,8 +51,12 @@ class Frame(BaseModel):
     criteria: str = ""
     criteria_short: str = ""
     check: str = ""
-    verified: bool = False
-    """It completed on a passing check, not on the agent's word."""
+    proofs: Annotated[
+        list[Proof],
+        BeforeValidator(_proofs),
+        Field(validation_alias=AliasChoices("proofs", "verified")),
+    ] = []
+    """The passing checks on which it completed. With none, it did so on someone's word."""
     results: str = ""
     results_short: str = ""
     checkpoint: str = ""
@@ -64,6 +80,10 @@ class Frame(BaseModel):
     @property
     def open_task(self) -> bool:
         return self.kind == "task" and self.status in OPEN
+
+    @property
+    def verified(self) -> bool:
+        return bool(self.proofs)
 
     @property
     def unverified(self) -> bool:

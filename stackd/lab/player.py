@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, closing
+from itertools import chain, pairwise
 from typing import Any
 
 from stackd.config import layers, models
 from stackd.core.engine import step
-from stackd.events.inbound import Event, SessionOpened
-from stackd.events.outbound import Decision, Reply
+from stackd.events.inbound import CheckFinished, Event, SessionOpened
+from stackd.events.outbound import Decision, Order, Reply, RunCheck
 from stackd.lab.recordings.recording import Recording
 from stackd.lab.scratch import Scratch
 from stackd.policy.environment import VARIABLES
@@ -69,6 +70,10 @@ class Player:
         self._variant = variant
         self._rules = variant.rules()
         self._state = _Memory() if single else Scratch()
+        self._complete: set[str] = set()
+        """Sessions whose recording has an answer to every check."""
+        self._results: dict[str, CheckFinished] = {}
+        self._made_up = 0
 
     def adopt(self, policy: Policy) -> None:
         self._rules = self._variant.rules(policy)
@@ -79,8 +84,38 @@ class Player:
         project = self._state.project_for(event)
         return step(project, event, self._rules) if project else Reply()
 
+    def decide(self, event: Event, after: Event | None) -> list[Decision]:
+        """The event's decisions. `after` is the recording's next event, if it has one.
+
+        stackd 0.1 ran fewer checks, so its logs lack some answers. Each is taken to be the check's
+        last result.
+        """
+        if event.type == "session.opened" and event.can:
+            self._complete.add(event.session)
+        if event.type == "check.finished":
+            self._results[event.command] = event
+        reply = self.answer(event)
+        decided = reply.decisions
+        while event.session not in self._complete and _unanswered(order := reply.order, after):
+            assert isinstance(order, RunCheck)
+            last = self._results.get(order.command)
+            result = dict(last) if last else {"command": order.command, "status": "failed"}
+            self._made_up += 1
+            own = {"id": f"{event.id[:180]}+{self._made_up}", "ref": order.ref, "at": event.at}
+            place = {"project": event.project, "session": event.session}
+            reply = self.answer(CheckFinished.model_validate(result | own | place))
+            decided += reply.decisions
+        return decided
+
     def close(self) -> None:
         self._state.close()
+
+
+def _unanswered(order: Order | None, after: Event | None) -> bool:
+    if not isinstance(order, RunCheck) or order.why == "due":
+        return False
+    answer = after if isinstance(after, CheckFinished) else None
+    return not (answer and (answer.ref, answer.command) == (order.ref, order.command))
 
 
 def play(
@@ -89,13 +124,16 @@ def play(
     """Each event, with the decisions that it brings under each variant."""
     with ExitStack() as stack:
         players = [stack.enter_context(closing(Player(v, recording.single))) for v in variants]
-        for entry in recording.entries:
+        for entry, following in pairwise(chain(recording.entries, [None])):
             if isinstance(entry, Policy):
                 for player in players:
                     player.adopt(entry)
-            else:
-                event = redact_event(entry)
-                yield event, [player.answer(event).decisions for player in players]
+            elif entry is not None:
+                event, after = (
+                    redact_event(entry),
+                    None if isinstance(following, Policy) else following,
+                )
+                yield event, [player.decide(event, after) for player in players]
 
 
 def decisions(recordings: Iterable[Recording], variant: Variant) -> Iterator[Decision]:

@@ -145,6 +145,7 @@ def _line(project: Project, session: Session) -> SessionLine:
         session=session.id,
         state=state_of(session),
         outcome=session.ending.outcome if session.ending else None,
+        proof=session.ending.proof if session.ending else None,
         reason=session.ending.reason if session.ending else "",
         paused=project.is_paused(session),
         continuations=session.spent.continuations,

@@ -36,6 +36,12 @@ class Mirrors:
             self.unsaid[path] = notices
         return events
 
+    def restore(self, path: str) -> None:
+        try:
+            mirror.restore(self._projects.get(path).project)
+        except Exception as error:
+            self._failed(path, error)
+
     def flush(self, path: str) -> None:
         self.behind.discard(path)
         try:

@@ -94,10 +94,11 @@ class Policies:
         # Stamped before they are read, so that a save in between is seen as a change.
         stamps = {f: _stamp(f) for f in (*layers.sources(root), *(before.stamps if before else ()))}
         good, broken = before.good if before else None, False
+        untrusted = before.rules.untrusted if before else ()
         try:
             loaded = layers.load(root)
             policy = good = loaded.policy
-            problems = list(loaded.warnings)
+            problems, untrusted = list(loaded.warnings), tuple(map(redact, loaded.untrusted))
             stamps = {file: stamps.get(file) or _stamp(file) for file in loaded.files}
         except UserError as error:
             broken = True
@@ -111,7 +112,9 @@ class Policies:
             log.warning("%s", problem)
         if before and before.rules.policy.revision != policy.revision:
             log.info("The policy of %s is now %s", project or "the user", policy.revision)
-        return Current(Rules(policy, reader, self._count), problems, stamps, good, broken)
+        return Current(
+            Rules(policy, reader, self._count, untrusted), problems, stamps, good, broken
+        )
 
 
 def _cautious(policy: Policy) -> Policy:

@@ -113,6 +113,8 @@ class Supervisor:
         current = self.policies.of(path, look)
         if self.projects.get(path).id == UNKNOWN and self.paused:
             self._commit(_steered(path, "pause"), current.rules, now)
+        if _follows_a_command(event, self.projects.get(path).project):
+            self.mirrors.restore(path)
         if look:
             self._follow_mirror(event, current.rules, now)
         reply = self._commit(event, current.rules, now, current.problems)
@@ -174,6 +176,19 @@ class Supervisor:
             text=_CONFUSED if event.type in ("tool.called", "user.command") else None,
             notices=self._told.once(event.project, event.session, _CONFUSED),
         )
+
+
+def _follows_a_command(event: Event, project: Project) -> bool:
+    """Whether a mirror that has gone is the work of a command, and no wish to start afresh."""
+    if event.type == "step.finished":
+        return event.tool not in ("read", "search", "todo") and not event.read_only
+    if event.type in ("check.finished", "wait.finished"):
+        return True
+    # A command that Esc cut off is reported only after its turn.
+    if event.type == "turn.ended":
+        session = project.sessions.get(event.session)
+        return session is not None and session.running
+    return False
 
 
 def _stamped(event: Event, now: int) -> Event:

@@ -6,7 +6,7 @@ from stackd.context import folding, xml
 from stackd.events.inbound import Message, RequestBuilding
 from stackd.events.outbound import Note, View
 from stackd.frames.frame import Frame
-from stackd.session import moves
+from stackd.session import moves, request
 from stackd.session.scene import Scene
 
 PREFIX = "[stackd]"
@@ -87,7 +87,10 @@ def on_request(scene: Scene, event: RequestBuilding) -> None:
 
     parts = take_notes(scene)
     if session.context_due:
-        parts.insert(0, f"Where the work stands:\n{inject(scene, moves.own(scene))}")
+        context = inject(scene, moves.own(scene))
+        compacted = session.counts.get("compactions") and not session.parent
+        forgotten = request.reminder(scene, context) if compacted else ""
+        parts[:0] = filter(None, [f"Where the work stands:\n{context}", forgotten])
     if parts:
         text = f"{PREFIX} " + "\n\n".join(parts)
         layout.notes.append(Placed(after=event.last, text=text, tick=scene.tick))

@@ -97,7 +97,15 @@ def reopen(scene: Scene, frame: Frame) -> None:
     """A root lasts as long as its session, so it alone comes back from any status."""
     is_root = frame.kind in ("root", "subagent")
     if frame.status != "in_progress" and (is_root or "in_progress" in MOVES[frame.status]):
-        change(scene, frame, status="in_progress", reason="", verified=False)
+        change(scene, frame, status="in_progress", reason="", proofs=[])
+
+
+def reopen_completed(scene: Scene, frame: Frame) -> None:
+    """Make a completed frame the active one again, with the completed frames above it."""
+    for each in (frame, *scene.tree.ancestors(frame)):
+        if each.kind == "task" and each.status == "completed" and each.session == frame.session:
+            change(scene, each, status="planned", proofs=[])
+    enter(scene, frame)
 
 
 def enter(scene: Scene, frame: Frame, call: str | None = None) -> None:
@@ -147,7 +155,7 @@ def end(scene: Scene, frame: Frame, status: Status, **fields: object) -> list[Fr
 def finished_item(scene: Scene) -> None:
     """Count a completed frame or todo. Ticking one off is progress only with work in it."""
     progress = scene.session.progress
-    scene.session.goal.finished += 1
+    scene.session.goal.finished += progress.worked
     progress.finished |= progress.worked
     progress.worked = False
 
@@ -167,21 +175,30 @@ def enter_in_goal(scene: Scene, frame: Frame) -> None:
     if frame.status not in FINISHED or frame.kind == "automatic":
         return
     if frame.status == "failed":
+        scene.session.progress.worked = False
         goal.failed = dict([*goal.failed.items(), (frame.id, scene.tick)][-LISTED:])
     elif frame.status == "invalidated":
         goal.drop(frame.title)
     elif frame.kind == "task":
+        worked = scene.session.progress.worked
         finished_item(scene)
         if frame.unverified:
             remember(goal.unverified, one_line(frame.title, 80), LISTED)
-        goal.failed = {k: t for k, t in goal.failed.items() if not _makes_up(scene, frame, k, t)}
+        if worked:
+            failed = goal.failed.items()
+            goal.failed = {k: t for k, t in failed if not _makes_up(scene, frame, k, t)}
     else:
         goal.failed = {k: t for k, t in goal.failed.items() if k != frame.id}
 
 
 def _makes_up(scene: Scene, completed: Frame, failed_id: str, failed_tick: int) -> bool:
-    """A second try at the frame, a frame planned after it failed, or a frame above it."""
-    failed = scene.tree.get(failed_id)
+    """A second try at the frame, a frame planned after it failed, or a frame above it.
+
+    Where the task has changed things, reading makes up for nothing.
+    """
+    session, failed = scene.session, scene.tree.get(failed_id)
+    if session.task.tick < session.wrote_tick < failed_tick:
+        return False
     if failed is None or failed is completed or completed.history[0].tick > failed_tick:
         return True
     return any(above is completed for above in scene.tree.ancestors(failed))

@@ -9,6 +9,7 @@ from stackd.session.state import Session
 from stackd.words.reader import Reader
 
 _CACHED_POLICIES = 64
+_AUTO = {"autonomy.level": "auto"}
 
 
 @dataclass
@@ -17,13 +18,18 @@ class Rules:
     """The layers that come from files."""
     reader: Reader
     count: Count = estimate
+    untrusted: tuple[str, ...] = ()
+    """The project's checks that are left out of the policy for want of trust."""
     _layered: dict[str, Policy] = field(default_factory=dict, init=False, repr=False)
 
     def for_session(self, session: Session) -> Policy:
-        if not (session.env_check or session.env or session.settings):
+        checked = session.env_check or (session.task.given and session.task.open)
+        if not (checked or session.env or session.settings or session.run):
             return self.policy
-        values: dict[str, Any] = {"autonomy.level": "auto"} if session.env_check else {}
+        values: dict[str, Any] = _AUTO.copy() if checked else {}
         values |= session.env | session.settings
+        if session.run:
+            values |= session.run.policy | _AUTO
         key = repr(values)
         if key not in self._layered:
             if len(self._layered) >= _CACHED_POLICIES:

@@ -11,6 +11,7 @@ from stackd.events.inbound import (
     ToolCalled,
     TurnEnded,
     WaitFinished,
+    WorkStarting,
 )
 from stackd.events.outbound import Action, AskPermission, Decision, Notice, Reply, RunCheck, Wait
 from stackd.frames.tree import Tree
@@ -86,10 +87,11 @@ class Scene:
         push, pop = self.policy.autonomy.push_threshold, self.policy.autonomy.pop_threshold
         signals = details.pop("signals", {}) | {"push_threshold": push, "pop_threshold": pop}
         decision = Decision(
+            id=f"{(self.answer or self.event).id}/{len(self.reply.decisions)}",
             session=self.session.id,
             step=max(0, self.session.total.steps - 1),
             action=action,
-            reason=reason,
+            reason=str(reason),
             applied=applied,
             scores=self.session.scores,
             signals=signals,
@@ -104,10 +106,12 @@ class Scene:
     def warn(self, text: str) -> None:
         self.reply.notices.append(Notice(level="warning", text=text))
 
-    def hold(self, event: TurnEnded | ToolCalled, order: RunCheck | AskPermission | Wait) -> None:
+    def hold(
+        self, event: TurnEnded | ToolCalled | WorkStarting, order: RunCheck | AskPermission | Wait
+    ) -> None:
         """Give the host an order, and take the event up again when the answer comes."""
         held = self.session.held
-        held[order.ref] = Held(event=event, order=order, files=self.session.files)
+        held[order.ref] = Held(event=event, order=order, files=self.session.files, tick=self.tick)
         for ref in list(held)[:-_MAX_HELD]:
             del held[ref]
         self.reply.order = order

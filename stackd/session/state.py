@@ -6,11 +6,14 @@ The parts that change at every step are dataclasses, since assigning to a model 
 from dataclasses import dataclass, field
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, model_validator
 
-from stackd.events.inbound import Todo, ToolCalled, TurnEnded
-from stackd.events.outbound import AskPermission, Outcome, RunCheck, Wait
+from stackd.events.inbound import Todo, ToolCalled, TurnEnded, WorkStarting
+from stackd.events.outbound import AskPermission, Findings, Outcome, Proof, RunCheck, Wait
+from stackd.events.reasons import Reason
 from stackd.scoring.trail import Trail
+from stackd.session import upgrade
+from stackd.session.phase import MOVES, RUNNING, WITH_OUTCOME, Phase
 from stackd.text import one_line
 from stackd.words.reader import Reading
 
@@ -27,19 +30,47 @@ def remember(items: list[str], item: str, most: int = 32) -> bool:
     return new
 
 
+class Task(BaseModel):
+    """The user's checks and what is known of them. It lasts until they pass, whatever is said."""
+
+    state: Literal["given", "active", "set_aside", "done"] = "done"
+    """`given` waits for its message. `set_aside` waits for an edit, or to be told to go on."""
+    resumes: bool = False
+    """The session was opened to go on with this task, whatever the next message says."""
+    tick: int = 0
+    given: list[str] = []
+    """The checks that came with the task."""
+    checks: list[str] = []
+    """Those, and the standing ones of the policy and the environment."""
+    start: dict[str, Proof] = {}
+    edited: bool = False
+    """The agent has changed the files."""
+    flaky: list[str] = []
+    changed_tests: list[str] = []
+
+    @property
+    def open(self) -> bool:
+        return self.state != "done"
+
+
+class Running(BaseModel):
+    """The `stackd run` that drives the session."""
+
+    id: str
+    policy: dict[str, Any] = {}
+    started: bool = False
+    """Its message has come, so an outcome is this run's."""
+
+
 class Goal(BaseModel):
-    """What the user asked for. It lasts through their answers and their "go on"."""
+    """The user's latest request. It lasts through their remarks, answers and "go on"."""
 
     text: str = ""
     tick: int = 0
-    checks: list[str] = []
-    """The user's checks, pinned when the goal started."""
-    binding: bool = False
-    """The checks count: the user set them with this goal, or files have changed since."""
     suspended: bool = False
-    """Earlier work is not open until the agent touches it again."""
+    """Earlier frames and todos are not open until the agent touches the work again."""
     finished: int = 0
-    """Frames and todos completed."""
+    """Frames and todos completed with work in them."""
     unverified: list[str] = []
     dropped: list[str] = []
     failed: dict[str, int] = {}
@@ -69,6 +100,8 @@ class Progress:
     same_failure: int = 0
     compactions: int = 0
     """Compactions in a row with no progress between them."""
+    idle_replies: int = 0
+    """Replies in a row that called no tool, and after which the host asked again."""
     finished: bool = False
     """Since the last continuation, a frame or todo was finished with work in it."""
     read_new: bool = False
@@ -78,38 +111,47 @@ class Progress:
     worked: bool = False
     """A host tool has done something since a frame or todo was last finished."""
     may_have_written: bool = False
-    """Since the user's message, the agent has done more than read."""
+    """Since the turn began, the agent has done more than read."""
     stop_states: list[str] = field(default_factory=list)
     compaction_states: list[str] = field(default_factory=list)
     failures: list[str] = field(default_factory=list)
     inputs: list[str] = field(default_factory=list)
 
 
-class CheckResult(BaseModel):
-    status: Literal["passed", "failed", "timeout", "not_found"]
-    files: str
-    exit: int | None = None
+class Result(BaseModel):
+    """The latest run of a check."""
+
+    proof: Proof
+    ref: str = ""
+    """The event for which it ran."""
+    repeated: bool = False
+    """It had run on the same files before, with nothing done in between."""
     output: str = ""
     signature: str = ""
     """The failure, with times and addresses masked."""
+
+    @property
+    def passed(self) -> bool:
+        return self.proof.status == "passed"
 
 
 class Held(BaseModel):
     """An event whose answer waits for the host to carry out an order."""
 
-    event: Annotated[TurnEnded | ToolCalled, Field(discriminator="type")]
+    event: Annotated[TurnEnded | ToolCalled | WorkStarting, Field(discriminator="type")]
     order: Annotated[RunCheck | AskPermission | Wait, Field(discriminator="do")]
     files: str
+    tick: int = 0
 
 
-class Ending(BaseModel):
-    outcome: Outcome
-    reason: str
+class Ending(Findings):
+    reason: Reason
     summary: str
-    halted: bool = False
-    """stackd ended the turn itself."""
-    binds: bool = True
-    """No later stop is continued until the user writes."""
+
+    @property
+    def outcome(self) -> Outcome:
+        assert self.reason.outcome
+        return self.reason.outcome
 
 
 class Suggestion(BaseModel):
@@ -155,30 +197,39 @@ class Session(BaseModel):
     parent: str | None = None
     title: str = ""
     host: str = ""
+    folder: str = ""
+    """Where the host works, if that is not the project's root."""
+    can: list[str] = []
     started_at: int = 0
     updated_at: int = 0
+    opened: bool = True
+    """False from the loss of its record until the host has opened it again."""
+    lost: bool = False
+    """Its record was lost, and with it the task that the agent works on."""
 
     env: dict[str, Any] = {}
     """Policy values from the host's environment, by dotted key."""
     settings: dict[str, Any] = {}
-    """Policy values from `/stack` and the tools. They come last."""
+    """Policy values from `/stack` and the tools. They outrank the environment."""
     env_check: str = ""
-    task_checks: list[str] = []
-    fresh_checks: bool = False
-    """Checks have just been given, and bind from the user's next message."""
+    run: Running | None = None
 
     paused: Literal["user", "words"] | None = None
     paused_tick: int = 0
     resumed_tick: int = 0
     consult: bool = False
     """The user asked to be consulted between steps."""
-    running: bool = False
+
+    phase: Phase = "idle"
     ending: Ending | None = None
+    """The outcome, in the phases that have one. Only `move` sets these two."""
     turns: list[str] = []
     """Turns that have had their decision."""
     last_words: str = ""
     unanswered: Reading | None = None
     """A question in the last words of a turn since the user's message."""
+    question: str = ""
+    """Those last words, whole."""
     last_decision: str = ""
     held: dict[str, Held] = {}
 
@@ -186,6 +237,7 @@ class Session(BaseModel):
     active: str | None = None
     focus: dict[str, Focus] = {}
     todos: list[Todo] = []
+    task: Task = Field(default_factory=Task)
     goal: Goal = Field(default_factory=Goal)
     spent: Spent = Field(default_factory=Spent)
     progress: Progress = Field(default_factory=Progress)
@@ -197,8 +249,13 @@ class Session(BaseModel):
     files: str = ""
     file_states: list[str] = []
     unseen_writes: bool = False
-    changed_tests: list[str] = []
-    checks: dict[str, CheckResult] = {}
+    wrote_tick: int = 0
+    """The agent's last step that may have written, other than a run of one of the checks."""
+    stale_tick: int = 0
+    """The last time that anything may have changed unseen. Earlier proofs give no verdict."""
+    frame_check_tick: int = 0
+    """The last run of a check that the agent chose."""
+    checks: dict[str, Result] = {}
 
     trail: Trail = Field(default_factory=Trail)
     switch: float | None = None
@@ -221,10 +278,29 @@ class Session(BaseModel):
     saved_tokens: int = 0
     """What it has taken out of all requests so far."""
 
-    def drop_held_stops(self) -> None:
+    @model_validator(mode="before")
+    @classmethod
+    def _upgrade(cls, stored: Any) -> Any:
+        return (
+            upgrade.session(stored) if isinstance(stored, dict) and "running" in stored else stored
+        )
+
+    @property
+    def running(self) -> bool:
+        return self.phase in RUNNING
+
+    def move(self, phase: Phase, ending: Ending | None = None) -> None:
+        if phase != self.phase and phase not in MOVES[self.phase]:
+            raise ValueError(f"a session cannot go from {self.phase} to {phase}")
+        if (ending is not None) != (phase in WITH_OUTCOME):
+            raise ValueError(f"the phase {phase} does not go with the outcome {ending}")
+        self.phase, self.ending = phase, ending
+
+    def drop_held_stops(self, and_baseline: bool = False) -> None:
         """The session has moved on, so a stop that is still being decided must not act."""
         if self.held:
-            self.held = {k: h for k, h in self.held.items() if not isinstance(h.event, TurnEnded)}
+            moot = (TurnEnded, WorkStarting) if and_baseline else TurnEnded
+            self.held = {k: h for k, h in self.held.items() if not isinstance(h.event, moot)}
 
     def count(self, name: str) -> None:
         self.counts[name] = self.counts.get(name, 0) + 1

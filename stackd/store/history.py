@@ -13,7 +13,9 @@ from stackd.events.inbound import EVENT, WHOLE_PROJECT, Event
 from stackd.events.outbound import Decision
 from stackd.policy.model import Policy
 from stackd.session.project import Project
+from stackd.session.state import Session
 from stackd.store import schema
+from stackd.store.lazy import Sessions
 from stackd.store.state import StoredProject, project_id
 
 
@@ -64,6 +66,19 @@ class History:
             (*values, -1 if limit is None else limit),
         )
         return [SessionRow(*row) for row in rows]
+
+    def session(self, path: str, session: str) -> Session | None:
+        """One session's state, without the project's frames."""
+        return Sessions(self._sql, project_id(self._sql, path)).get(session)
+
+    def latest_decisions(self, path: str, session: str, most: int) -> list[Decision]:
+        """Oldest first."""
+        rows = self._sql.execute(
+            "SELECT body FROM decisions WHERE project = ? AND session = ?"
+            " ORDER BY rowid DESC LIMIT ?",
+            (project_id(self._sql, path), session, most),
+        )
+        return [Decision.model_validate_json(body) for (body,) in rows][::-1]
 
     def decisions(self, path: str, session: str) -> list[Decision]:
         rows = self._sql.execute(
@@ -118,12 +133,10 @@ def _connect(path: Path) -> sqlite3.Connection:
         # With no write-ahead log there is no writer, and `mode=ro` would leave a log behind.
         mode = "mode=ro" if Path(f"{path}-wal").exists() else "immutable=1"
         sql = sqlite3.connect(f"{path.absolute().as_uri()}?{mode}", uri=True, isolation_level=None)
-        found = schema.version(sql)
-        if found == len(schema.MIGRATIONS):
+        # Every version so far has the same tables, so none needs a migration to be read.
+        if schema.version(sql):
             return sql
         sql.close()
-        if found:
-            raise UserError("The database is from an older stackd. Run `stackd start` to upgrade.")
     sql = sqlite3.connect(":memory:", isolation_level=None)
     schema.migrate(sql)
     return sql

@@ -37,12 +37,20 @@ class _Known:
 _known: WeakKeyDictionary[Tree, _Known] = WeakKeyDictionary()
 
 
+def restore(project: Project) -> None:
+    """Write the mirror anew if it has gone, as after an agent's `git clean`."""
+    if project.meta.mirrored and _is_deleted(project):
+        _known.pop(project.tree, None)
+        with opened(project.path, create=True) as folder:
+            _write(folder, project, set())
+
+
 def before(project: Project) -> tuple[list[Event], list[str]]:
     """Events that bring the project in line with its folder, and notices for the user."""
     if not project.path.startswith("/"):
         return [], []
     if project.meta.mirrored:
-        if os.access(project.path + _STATE_PATH, os.F_OK) or holds_state(project.path) is not False:
+        if not _is_deleted(project):
             return [], []
         project.meta.mirrored = False
         _known.pop(project.tree, None)
@@ -72,6 +80,11 @@ def flush(project: Project, dirty: set[str]) -> None:
     with opened(project.path, create=True) as folder:
         _write(folder, project, dirty)
     project.meta.mirrored = True
+
+
+def _is_deleted(project: Project) -> bool:
+    there = os.access(project.path + _STATE_PATH, os.F_OK)
+    return not there and holds_state(project.path) is False
 
 
 def _heading(project: Project) -> dict[str, Any]:

@@ -35,8 +35,12 @@ _FIRST = (
     "CREATE TABLE settings (key TEXT PRIMARY KEY, value TEXT NOT NULL)",
 )
 
+# The tables stay, and the models read the older rows. But stackd 0.1 would lose the tasks in newer
+# ones, so it must refuse them.
+_TASKS = ()
+
 # Append only: a migration that has shipped is never edited.
-MIGRATIONS: tuple[Sequence[str], ...] = (_FIRST,)
+MIGRATIONS: tuple[Sequence[str], ...] = (_FIRST, _TASKS)
 
 
 def version(db: sqlite3.Connection) -> int:

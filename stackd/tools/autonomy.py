@@ -22,7 +22,7 @@ def autonomy(scene: Scene, args: SetAutonomy) -> str:
     session, now = scene.session, scene.policy.autonomy
     resets_level = args.reset and "autonomy.level" in session.settings
     if args.level not in (None, now.level) or resets_level:
-        if session.goal.checks:
+        if session.task.checks:
             raise Refused("The level stays while the user's check is pinned. Go on with the task.")
         if session.spent.stops:
             raise Refused("The level changes only in a turn that the user started. Go on.")

@@ -29,10 +29,13 @@ def find(scene: Scene, wanted: str) -> Frame:
     """By id, or by a title that is unique in the session. With neither, the agent's own frame."""
     if not wanted:
         return moves.own(scene)
-    if frame := scene.tree.get(wanted):
+    frame = scene.tree.get(wanted)
+    if frame and frame.session == scene.session.id:
+        return frame
+    owned = scene.tree.owned(scene.session.id)
+    if frame := next((copy for copy in owned if wanted in copy.aliases), frame):
         return frame
     title = wanted.casefold()
-    owned = scene.tree.owned(scene.session.id)
     named = [f for f in owned if title in (f.title.casefold(), one_line(f.title).casefold())]
     named = [frame for frame in named if frame.kind != "root"] or named
     if len(named) == 1:

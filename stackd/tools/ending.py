@@ -2,9 +2,10 @@
 
 from itertools import islice
 
+from stackd.events.outbound import Proof
 from stackd.frames.drawing import name
 from stackd.frames.frame import MOVES, Frame, Status
-from stackd.session import advice, checks, moves, work
+from stackd.session import advice, checks, moves, tasks, work
 from stackd.session.scene import Scene
 from stackd.text import plural
 from stackd.tools.call import NeedsHost, Refused, event, find_own
@@ -14,7 +15,7 @@ from stackd.tools.catalog import Invalidate, Pop
 def pop(scene: Scene, args: Pop) -> str:
     session, frame = scene.session, find_own(scene, args.frame_id)
     _allow(frame, args.status)
-    verified = args.status == "completed" and _prove(scene, frame)
+    proofs = _prove(scene, frame) if args.status == "completed" else []
 
     started = session.focus[frame.id].call if frame.id in session.focus else None
     dropped = moves.end(
@@ -23,13 +24,13 @@ def pop(scene: Scene, args: Pop) -> str:
         args.status,
         results=args.results,
         results_short=args.results_compacted,
-        verified=verified,
+        proofs=proofs,
         reason="",
     )
-    session.goal.suspended = False
+    tasks.take_up(session)
     advice.follow(scene, "goal_completion", "stagnation", "context_overflow")
 
-    lines = [f"{name(frame)} is {args.status}" + (": its check passes." if verified else ".")]
+    lines = [f"{name(frame)} is {args.status}" + (": its check passes." if proofs else ".")]
     if frame.unverified:
         lines.append("It has no check, so your word is taken (unverified).")
     if dropped:
@@ -47,7 +48,7 @@ def invalidate(scene: Scene, args: Invalidate) -> str:
     frame = find_own(scene, args.session_id)
     _allow(frame, "invalidated")
     dropped = moves.end(scene, frame, "invalidated", reason=args.reason)
-    scene.session.goal.suspended = False
+    tasks.take_up(scene.session)
     advice.follow(scene, "stagnation")
 
     lines = [f"{name(frame)} is invalidated."]
@@ -70,28 +71,30 @@ def _allow(frame: Frame, status: Status) -> None:
     raise Refused(f"{name(frame)} is already {frame.status}. stack_status shows what is open.")
 
 
-def _prove(scene: Scene, frame: Frame) -> bool:
-    """Whether checks prove the frame done. Raises unless it may complete."""
+def _prove(scene: Scene, frame: Frame) -> list[Proof]:
+    """The passing checks that cover the frame. Raises unless it may complete."""
     if children := [name(child) for child in islice(scene.tree.open_children(frame), 10)]:
         raise Refused(
             f"{name(frame)} has open children: {', '.join(children)}. "
             "Finish or invalidate them first."
         )
     if event(scene).by == "user":
-        return False
+        return []
     session = scene.session
-    commands = checks.binding(session) if frame.id == session.root else [frame.check]
-    commands = [command for command in commands if command]
-    command = checks.first_unproven(session, commands)
-    if command is None:
-        return bool(commands)
-    found = checks.result(session, command)
-    if found is None:
-        raise NeedsHost(checks.order(scene, scene.event.id, command))
-    raise Refused(
-        f"{name(frame)} is not complete. {checks.report(command, found)}\n"
-        "Fix that and pop again, or pop it as failed or blocked."
-    )
+    proofs = []
+    commands = tasks.binding(session) if frame.id == session.root else [frame.check]
+    for command in filter(None, commands):
+        found = checks.remembered(session, command)
+        if found is None:
+            again = checks.on_these_files(session, command)
+            raise NeedsHost(checks.order(scene, command, "again" if again else "due"))
+        if not found.passed:
+            raise Refused(
+                f"{name(frame)} is not complete. {checks.report(scene, found)}\n"
+                "Fix that and pop again, or pop it as failed or blocked."
+            )
+        proofs.append(found.proof)
+    return proofs
 
 
 def _what_next(scene: Scene) -> str:

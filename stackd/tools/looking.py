@@ -28,10 +28,10 @@ def status(scene: Scene, args: Args) -> str:
         lines.append(f"{plural(len(left.frames), 'frame')} open. Next: {drawing.name(frame)}.")
     if left.todos:
         lines.append(f"{plural(len(left.todos), 'todo')} open.")
-    for command in session.goal.checks:
-        found = checks.result(session, command)
+    for command in session.task.checks:
+        found = checks.on_these_files(session, command)
         unrun = f"The check `{one_line(command)}` has not run on these files."
-        lines.append(checks.describe(command, found) if found else unrun)
+        lines.append(checks.describe(found.proof) if found else unrun)
     if others := [top for top in _roots(scene) if top.session != session.id]:
         lines += ["Other sessions:", _drawn(scene, others[::-1], _LINES // 10)]
     return "\n".join(lines)

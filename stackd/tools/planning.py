@@ -3,7 +3,7 @@
 from stackd.frames.drawing import name
 from stackd.frames.frame import MOVES, OPEN, Frame, Status
 from stackd.frames.tree import MAX_DEPTH, MAX_FRAMES
-from stackd.session import advice, layout, moves
+from stackd.session import advice, layout, moves, tasks
 from stackd.session.scene import Scene
 from stackd.tools import permission
 from stackd.tools.call import Refused, event, find, find_own
@@ -68,7 +68,7 @@ def _take_over(scene: Scene, frame: Frame) -> None:
 
 def _start(scene: Scene, frame: Frame) -> str:
     moves.enter(scene, frame, event(scene).call)
-    scene.session.goal.suspended = False
+    tasks.take_up(scene.session)
     if event(scene).by == "user":
         return f"Started {name(frame)}."
     context = layout.inject(scene, frame)
@@ -91,7 +91,7 @@ def _create(scene: Scene, parent: Frame, wanted: list[NewFrame], status: Status)
 
     if parent.id == scene.session.root:
         moves.reopen(scene, parent)
-    scene.session.goal.suspended = False
+    tasks.take_up(scene.session)
     advice.follow(scene, "failure_boundary", "context_switch", "complexity", "duration")
     return [
         moves.create(

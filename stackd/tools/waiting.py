@@ -2,7 +2,6 @@
 
 from stackd.events.inbound import WaitFinished
 from stackd.events.outbound import Wait
-from stackd.session import checks
 from stackd.session.scene import Scene
 from stackd.text import printable, tail
 from stackd.tools import permission
@@ -16,7 +15,6 @@ def wait(scene: Scene, args: WaitFor) -> str:
     limits = scene.policy.waiting
     seconds = min(args.seconds or limits.max_seconds, limits.max_seconds)
     if isinstance(scene.answer, WaitFinished):
-        checks.forget_failures(scene.session)
         return _result(scene.answer, args, seconds)
     permission.require(scene, [args.command])
     raise NeedsHost(

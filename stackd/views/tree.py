@@ -31,8 +31,8 @@ def show(path: str, session: str | None, everything: bool, as_json: bool) -> str
         return printable(sessions.none_yet(path))
     if not frames:
         return 'No frames yet. The agent plans them, and so does `stackd frame plan "TITLE"`.'
-    # A root stays in progress as long as its session lasts, so its outcome says more.
-    outcomes = {each.root: wording.STATES[each.ending.outcome] for each in owners if each.ending}
+    endings = {each.root: each.ending for each in owners if each.ending}
+    outcomes = {root: wording.state(end.outcome, end.proof) for root, end in endings.items()}
     drawings = []
     for top in tops:
         first, *others = drawing.draw(tree, [top], active - outcomes.keys(), everything)
@@ -67,4 +67,7 @@ def _worth_a_look(tree: Tree, tops: list[Frame], latest: str | None) -> list[Fra
 
 
 def _fields(frame: Frame, active: bool) -> dict[str, object]:
-    return frame.model_dump(exclude={"order", "history"}) | {"active": active}
+    return frame.model_dump(exclude={"order", "history"}) | {
+        "active": active,
+        "verified": frame.verified,
+    }

@@ -3,7 +3,7 @@
 import json
 
 from stackd.core.summary import SessionSummary, summarize
-from stackd.events.outbound import Decision
+from stackd.events.outbound import CheckReport, Decision
 from stackd.frames.drawing import name
 from stackd.frames.tree import Tree
 from stackd.store.history import History
@@ -37,7 +37,7 @@ def show(path: str, wanted: str | None, everything: bool, as_json: bool) -> str:
 def _session(summary: SessionSummary) -> str:
     title = f' "{one_line(summary.title, 80)}"' if summary.title else ""
     paused = ", paused" if summary.paused else ""
-    state = wording.STATES[summary.state]
+    state = wording.state(summary.state, summary.proof)
     return f"Session {summary.session}{title}\n{state}, at the {summary.level} level{paused}."
 
 
@@ -46,7 +46,9 @@ def _explain(decision: Decision, tree: Tree) -> str:
     rows = {
         "Because": decision.summary,
         "Rule": f"{decision.reason} ({decision.action})",
-        "Outcome": wording.STATES[decision.outcome] if decision.outcome else "",
+        "Outcome": wording.state(decision.outcome, decision.proof) if decision.outcome else "",
+        "Checks": "\n".join(map(_check, decision.checks)),
+        "Question": decision.question or "",
         "Applied": wording.effect(decision),
         "Frame": name(frame) if frame and frame.kind != "root" else "",
         "Evidence": "\n".join(decision.evidence),
@@ -57,6 +59,12 @@ def _explain(decision: Decision, tree: Tree) -> str:
         if text:
             lines.append(f"  {label}".ljust(_LABEL) + text.replace("\n", "\n" + " " * _LABEL))
     return "\n".join(lines)
+
+
+def _check(check: CheckReport) -> str:
+    now = wording.CHECKS[check.end.status if check.end else "not_run"]
+    before = wording.at_start(check.start.status if check.start else None)
+    return f"{one_line(check.command)}: {now}{before}"
 
 
 def _scores(decision: Decision) -> list[str]:

@@ -19,8 +19,10 @@ CHECKS = {
     "passed": "passes",
     "failed": "fails",
     "timeout": "timed out",
-    "not_found": "command not found",
+    "not_found": "could not start",
 }
+PROOFS = {"proven": "proven", "unbroken": "unbroken", "none": "no proof"}
+_STARTS = {"passed": "passed", "failed": "failed", "timeout": "timed out", "not_found": "missing"}
 # What stackd did, and the same as something that it would do.
 _ACTIONS = {
     "continue": ("Continued the agent", "continue the agent"),
@@ -30,6 +32,15 @@ _ACTIONS = {
     "push": ("Pushed a frame", "push a frame"),
     "pop": ("Popped a frame", "pop a frame"),
 }
+
+
+def state(name: str, proof: str | None) -> str:
+    """A session's state. Done never stands without its grade."""
+    return STATES[name] + (f" ({PROOFS[proof]})" if name == "done" and proof else "")
+
+
+def at_start(status: str | None) -> str:
+    return f" ({_STARTS[status]} at the start)" if status else ""
 
 
 def headline(decision: Decision) -> str:

@@ -64,7 +64,7 @@ def test_a_passing_check_pops_its_frame_when_the_turn_ends():
     assert agent.stop() is None
     assert [d.reason for d in agent.decisions] == ["goal_completion", "goal_completion", "done"]
     assert agent.frame("Outer").verified
-    assert agent.project.tree["s1"].status == "in_progress"
+    assert "s1" not in [d.frame for d in agent.decisions if d.action == "pop"]
 
 
 def test_a_boast_with_no_check_completes_nothing():

@@ -34,4 +34,4 @@ def test_subcommands_take_effect_without_the_model():
 def test_a_bad_goal_sets_nothing(words):
     agent = Agent()
     assert agent.send("user.command", text=words).order is None
-    assert agent.state.task_checks == []
+    assert agent.state.task.given == []

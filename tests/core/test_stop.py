@@ -162,15 +162,15 @@ def test_a_boast_over_a_failing_check_is_continued_with_the_failure():
     assert "Test files changed: tests/test_parse.py" in agent.last.evidence
 
 
-def test_a_check_is_not_run_again_while_nothing_has_changed():
-    agent = checked()
-    agent.stop()
-    agent.bash("ls", read_only=True)
-    agent.stop()
-    assert len(agent.ran) == 1
+def test_a_failing_check_runs_only_once_more_while_nothing_has_changed():
+    agent = checked(policy={"limits.stalls": 9})
+    for _ in range(4):
+        agent.stop()
+        agent.bash("ls", read_only=True)
+    assert len(agent.ran) == 2
     agent.bash("pip install lxml")
     agent.stop()
-    assert len(agent.ran) == 2
+    assert len(agent.ran) == 3
 
 
 def test_a_policy_check_binds_only_after_a_change_and_stays_pinned():
@@ -245,6 +245,7 @@ def test_a_failed_frame_is_stuck_until_something_makes_up_for_it():
     agent.stop()
     assert agent.verdict() == ("stop", "failed", "stuck")
     agent.user("go on").push("Real parser")
+    agent.edit()
     agent.pop()
     agent.stop()
     assert agent.last.outcome == "done"
@@ -268,6 +269,7 @@ def test_a_continuation_that_starts_no_turn_ends_visibly():
 def test_a_pasted_continuation_is_the_users_message():
     agent = working()
     text = agent.stop()
+    agent.stop(finish="aborted")
     agent.user(text)
     assert agent.state.spent.continuations == 0
     assert agent.state.goal.text.startswith("[stackd]")

@@ -31,8 +31,8 @@ def test_old_state_is_taken_over_mirrored_and_archived_across_a_restart(tmp_path
         assert "order" not in daemon.send("turn.ended", turn="t1", text="Hello.")
         assert SECRET not in json.dumps(state())
         daemon.call("stack_frame_activate", sessionID="plan-1")
-        wait_for(lambda: state()["frames"]["plan-1"]["status"] == "in_progress")
-        assert state()["activeFrameID"] == "plan-1"
+        wait_for(lambda: state()["activeFrameID"] == "plan-1")
+        assert state()["frames"]["plan-1"]["status"] == "in_progress"
     shutil.rmtree(folder)
     with daemon:
         daemon.send("user.message", text="Start again")

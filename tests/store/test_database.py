@@ -38,8 +38,6 @@ def test_a_migration_runs_once_and_keeps_the_data(local, monkeypatch):
     local.begin_work()
     added = (*schema.MIGRATIONS, ["ALTER TABLE outbox ADD COLUMN tries INTEGER"])
     monkeypatch.setattr(schema, "MIGRATIONS", added)
-    with pytest.raises(UserError, match="stackd start"), History.open():
-        pass
     local.restart()
     local.restart()
     assert "tries" in columns(local.sql)

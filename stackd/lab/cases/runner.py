@@ -7,7 +7,7 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from stackd.events.inbound import EVENT
-from stackd.events.outbound import Decision, Order, RunCheck
+from stackd.events.outbound import Decision, Order, RunCheck, Why
 from stackd.lab import player, wording
 from stackd.lab.cases.file import ANYTHING, Case
 from stackd.lab.cases.script import Fields, Move, World, unrolled
@@ -60,6 +60,7 @@ def matches(expected: list[str], verdicts: list[str]) -> bool:
 def _acted(case: Case, variant: player.Variant, source: Path) -> Iterator[Decision]:
     core, world, numbers = player.Player(variant, single=True), World(), count()
     order: Order | None = None
+    results: dict[str, Move] = {}
 
     def send(fields: Fields) -> Iterator[Decision]:
         nonlocal order
@@ -78,18 +79,24 @@ def _acted(case: Case, variant: player.Variant, source: Path) -> Iterator[Decisi
     def answer(move: Move) -> Iterator[Decision]:
         if not isinstance(order, RunCheck):
             raise _OutOfStep("the case gives a check's result, but no check is due there")
+        results[order.command] = move
         status = {"passed": 0, "failed": 1}.get(move.check)
         result = {"status": move.check, "exit": status, "output": move.output}
         yield from send({"type": "check.finished", "command": order.command, **result})
 
-    def pass_checks() -> Iterator[Decision]:
-        """So that a check added to a policy breaks no case that is about something else."""
-        while isinstance(order, RunCheck):
-            yield from answer(Move(check="passed"))
+    def pass_checks(only: Why | None = None) -> Iterator[Decision]:
+        """So that a check added to a policy breaks no case that is about something else.
+
+        A check that runs again on the same files goes as it did before.
+        """
+        while isinstance(order, RunCheck) and only in (None, order.why):
+            same = order.why == "again" and results.get(order.command)
+            yield from answer(same or Move(check="passed"))
 
     yield from send({"type": "session.opened", "env": case.env})
     for move in unrolled(case.events):
         if move.form == "check":
+            yield from pass_checks(only="frame")
             yield from answer(move)
         else:
             yield from pass_checks()

@@ -28,7 +28,7 @@ def header(story: Story) -> Html:
     verdict = tag(
         "div",
         f"panel verdict {summary.state}",
-        tag("strong", "", wording.STATES[summary.state]),
+        tag("strong", "", wording.state(summary.state, summary.proof)),
         tag("p", "", prose(summary.summary or _UNDER_WAY)),
         tag("ul", "evidence", map(_check, summary.checks), _proof(story)),
         words if story.last_words else None,
@@ -81,7 +81,8 @@ def _tasks(story: Story) -> list[Entry]:
 
 
 def _check(check: CheckState) -> Html:
-    words = wording.CHECKS[check.status]
+    words = wording.CHECKS[check.status] + wording.at_start(check.start)
+    words += ", and is flaky" if check.flaky else ""
     output = tag("pre", "", check.output) if check.output else None
     return tag("li", check.status, f"Check {words}: ", tag("code", "", check.command), output)
 

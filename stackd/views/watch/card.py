@@ -67,7 +67,10 @@ def spread(left: Text, right: Text, width: int) -> Text:
 
 def _heading(summary: SessionSummary, width: int) -> Text:
     left = Text.assemble(
-        (f"● {wording.STATES[summary.state]}", f"bold {COLOURS.get(summary.state, 'dim')}"),
+        (
+            f"● {wording.state(summary.state, summary.proof)}",
+            f"bold {COLOURS.get(summary.state, 'dim')}",
+        ),
         "  ",
         (one_line(summary.title or summary.session), "bold"),
     )
@@ -147,6 +150,7 @@ def _check(check: CheckState) -> Text:
     return Text.assemble(
         f"{one_line(check.command, 40)}  ",
         (wording.CHECKS[check.status], COLOURS.get(check.status, "dim")),
+        (wording.at_start(check.start), "dim"),
         ("  " + one_line(check.output.rpartition("\n")[2]), "dim"),
     )
 

@@ -1,0 +1,96 @@
+"""The baseline: the user's checks run once before the agent's first change."""
+
+import re
+from collections.abc import Sequence
+from typing import Literal
+
+from stackd.core import outcome, progress
+from stackd.core.situation import Verdict
+from stackd.events.inbound import CheckFinished, Ran, WorkStarting
+from stackd.events.outbound import Proof
+from stackd.events.reasons import Reason
+from stackd.session import checks, request, tasks
+from stackd.session.scene import Scene
+from stackd.session.state import Held, Session
+from stackd.text import one_line
+
+_FILE_NAME = re.compile(r"[\w-]+\.\w+|(?<=\./)[\w-]+")
+
+
+def when(scene: Scene) -> Literal["now", "before_write"] | None:
+    """When the host should ask for the baseline. Chat does not wait for the standing checks."""
+    top = scene.top
+    if top.phase != "working" or not _unmeasured(scene):
+        return None
+    return "now" if _before_any_token(top) else "before_write"
+
+
+def on_start(scene: Scene, event: WorkStarting) -> None:
+    session, answer = scene.session, scene.answer
+    if session.parent or scene.late or getattr(answer, "status", "") == "aborted":
+        return
+    if answer is None:
+        progress.see_files(session, event.files)
+    if command := _unmeasured(scene):
+        scene.hold(event, checks.order(scene, command, "start"))
+    elif answer:
+        _report(scene)
+
+
+def record(session: Session, held: Held, command: str, event: CheckFinished) -> None:
+    if not tasks.has_written(session):
+        context = {"id": event.id, "files": held.files, "at": event.at, "tick": held.tick}
+        session.task.start[command] = checks.proof_of(event, command=command, **context)
+
+
+def review(ran: Sequence[Ran | Proof], request: str) -> tuple[str | None, list[str]]:
+    """Why the work cannot begin, if it cannot, and remarks on the checks at the start."""
+    remarks = []
+    for each in ran:
+        shown = f"The check `{one_line(each.command, 200)}`"
+        if each.status == "not_found" and not _is_to_be_written(each, request):
+            return checks.describe(each), []
+        if each.status == "not_found":
+            remarks.append(
+                f"{shown} cannot run yet. The task names its file, so it counts as failing."
+            )
+        elif each.status == "timeout":
+            remarks.append(f"{shown} timed out at the start (checks.timeout_seconds).")
+        elif each.status == "passed":
+            remarks.append(f"{shown} passes already, so it cannot prove the task.")
+    return None, remarks
+
+
+def _is_to_be_written(missing: Ran | Proof, request: str) -> bool:
+    """Whether the request names a file that the check runs, as in "Write hello.sh"."""
+    words = set(re.findall(r"[\w-]+(?:\.\w+)?", request.replace(f"`{missing.command}` pass", "")))
+    return missing.exit != 126 and any(n in words for n in _FILE_NAME.findall(missing.command))
+
+
+def _before_any_token(session: Session) -> bool:
+    return bool(session.task.given or session.run)
+
+
+def _unmeasured(scene: Scene) -> str | None:
+    top, task = scene.top, scene.top.task
+    if task.state != "active" or len(task.start) >= len(task.checks) or "baseline" not in top.can:
+        return None
+    if tasks.has_written(top) or scene.paused or not (scene.auto and scene.policy.checks.baseline):
+        return None
+    return next((command for command in task.checks if command not in task.start), None)
+
+
+def _report(scene: Scene) -> None:
+    session, task = scene.session, scene.session.task
+    # A standing check is meant to be green, so its passing is no news.
+    news = [p for c, p in task.start.items() if c in task.given or p.status != "passed"]
+    problem, remarks = review(news, request.of_task(scene))
+    for remark in remarks:
+        scene.warn(remark)
+    if problem and _before_any_token(session):
+        # It is measured again when the user has mended it.
+        task.start = {c: proof for c, proof in task.start.items() if proof.status != "not_found"}
+        task.checks = [c for c in task.checks if c in task.given or c in task.start]
+        outcome.halt(scene, Verdict(Reason.CHECK_CANNOT_RUN, problem))
+    elif problem:
+        scene.warn(problem)

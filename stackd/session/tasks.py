@@ -1,0 +1,98 @@
+"""A task and the user's checks: giving it, which checks count, and what they prove."""
+
+from stackd.events.outbound import Grade, Proof
+from stackd.frames.frame import Frame
+from stackd.session import checks
+from stackd.session.scene import Scene
+from stackd.session.state import Session, Task
+
+
+def give(session: Session, commands: list[str]) -> None:
+    """Set a new task in place of the old one. It begins with the user's next message."""
+    commands = list(dict.fromkeys(filter(None, commands)))
+    session.task = Task(state="given", given=commands, checks=commands)
+
+
+def begin(scene: Scene) -> None:
+    """Begin the task that was given or, if none was, one that has only the standing checks."""
+    session = scene.session
+    if session.task.state != "given":
+        session.task = Task()
+    task = session.task
+    task.state, task.tick, session.checks = "active", scene.tick, {}
+    # These ran just before the host started.
+    now = {"tick": scene.tick, "files": session.files}
+    task.start = {command: proof.model_copy(update=now) for command, proof in task.start.items()}
+    pin(scene)
+
+
+def pin(scene: Scene) -> None:
+    """Add the standing checks to the task. A later edit of the policy does not lift them."""
+    session, task = scene.session, scene.session.task
+    standing = [session.env_check, *scene.policy.checks.commands]
+    # Unless the check could not run, and the user has mended it in their policy.
+    results = session.checks.items()
+    broken = {c for c, r in results if r.proof.status in ("timeout", "not_found")}
+    kept = [c for c in task.checks if c in task.given or c not in broken]
+    task.checks = list(dict.fromkeys(filter(None, kept + standing)))
+
+
+def take_up(session: Session) -> None:
+    """The agent has touched the work, or was told to go on, so what was set aside counts again."""
+    session.goal.suspended = False
+    if session.task.state == "set_aside":
+        session.task.state = "active"
+
+
+def has_written(session: Session) -> bool:
+    """Whether the agent has changed anything in this task, or may have."""
+    return session.task.edited or session.wrote_tick > session.task.tick
+
+
+def binding(session: Session) -> list[str]:
+    """The checks that must pass before the task is done."""
+    task = session.task
+    if task.given or task.edited or session.run:
+        return task.checks
+    # A command may have broken what no fingerprint shows. But chat owes nothing to a red check.
+    green = [c for c, proof in task.start.items() if proof.status == "passed"]
+    return green if has_written(session) else []
+
+
+def final_proofs(session: Session) -> list[Proof] | None:
+    """A fresh pass of each binding check, or None while one is lacking."""
+    results = [checks.fresh(session, command) for command in binding(session)]
+    proofs = [result.proof for result in results if result and result.passed]
+    return proofs if len(proofs) == len(results) else None
+
+
+def grade(session: Session) -> Grade | None:
+    proofs = final_proofs(session)
+    if not proofs:
+        return None if proofs is None else "none"
+    starts = (session.task.start.get(proof.command) for proof in proofs)
+    # A check that turns green with nothing done is flaky, and proves no work.
+    mended = any(
+        start and start.status != "passed" and not checks.nothing_done_since(session, start)
+        for start in starts
+    )
+    return "proven" if mended else "unbroken"
+
+
+def completed_frames(scene: Scene) -> list[Frame]:
+    """The frames that were completed in this task."""
+    since = scene.session.task.tick
+    return [
+        frame
+        for frame in scene.tree.owned(scene.session.id)
+        if frame.kind == "task" and frame.status == "completed" and frame.history[-1].tick >= since
+    ]
+
+
+def frames_to_recheck(scene: Scene) -> list[Frame]:
+    """Completed frames whose own check passed before the latest changes."""
+    return [
+        frame
+        for frame in completed_frames(scene)
+        if frame.check and any(not checks.is_fresh(scene.session, p) for p in frame.proofs)
+    ]
