@@ -2,8 +2,10 @@
 
 import { execFile } from "node:child_process"
 import { readFileSync } from "node:fs"
+import { homedir } from "node:os"
+import { isAbsolute, join } from "node:path"
 import type { Manifest } from "./manifest.ts"
-import { socketPointer } from "./paths.ts"
+import { wellFormed } from "./util.ts"
 
 const START_MS = 30_000
 
@@ -16,9 +18,11 @@ export function isOlder(version: string, than: string): boolean {
   return version.localeCompare(than, "en", { numeric: true }) < 0
 }
 
-// pydantic refuses half of a surrogate pair, which is what cutting text inside an emoji leaves.
-function wellFormed(_key: string, value: unknown): unknown {
-  return typeof value === "string" ? value.toWellFormed() : value
+/** The file in which the daemon names its socket, by the rule of stackd/paths.py. */
+function socketPointer(): string {
+  const named = process.env.XDG_STATE_HOME ?? ""
+  const state = isAbsolute(named) ? named : join(homedir(), ".local/state")
+  return join(state, "stackd/socket-path")
 }
 
 export class Daemon {

@@ -1,8 +1,10 @@
 // Delivers events to the daemon in order, and fails open when it cannot.
 
 import { Daemon, isOlder } from "./daemon.ts"
+import type { Host } from "./host.ts"
 import type { Manifest } from "./manifest.ts"
-import type { Addressed, Reply } from "./protocol.ts"
+import type { Reply } from "./protocol.ts"
+import type { Addressed } from "./reports.ts"
 import { describe, within } from "./util.ts"
 
 /** How long the host is kept waiting for the daemon, once in each outage. */
@@ -14,12 +16,7 @@ const QUEUE_LIMIT = 1000
 interface Parcel {
   event: Addressed
   receive(reply: Reply): void
-  done(): void
-}
-
-export interface Reporter {
-  log(line: string): void
-  warn(text: string): void
+  arrival: PromiseWithResolvers<true>
 }
 
 export class Link {
@@ -27,14 +24,15 @@ export class Link {
   down = false
   private readonly daemon: Daemon
   private readonly queue: Parcel[] = []
-  private last: Promise<unknown> = Promise.resolve()
+  /** The sessions of which the daemon has answered an event. */
+  private readonly known = new Set<string>()
   private pumping = false
   private closed = false
   private trouble = ""
 
   constructor(
     private readonly manifest: Manifest,
-    private readonly reporter: Reporter,
+    private readonly host: Host,
   ) {
     this.daemon = new Daemon(manifest)
   }
@@ -63,15 +61,23 @@ export class Link {
   /** Queues the event. `receive` gets its reply whenever that comes. */
   post(event: Addressed, receive: (reply: Reply) => void): void {
     if (this.queue.length >= QUEUE_LIMIT) this.shed()
-    this.last = new Promise<void>((done) => this.queue.push({ event, receive, done }))
+    this.queue.push({ event, receive, arrival: Promise.withResolvers() })
     if (!this.pumping) void this.pump()
+  }
+
+  /** Call while a reply is received. The event goes next, and who waits for that reply waits for it. */
+  postFirst(event: Addressed, receive: (reply: Reply) => void): void {
+    const [answered] = this.queue
+    if (!answered) return
+    this.queue.splice(1, 0, { event, receive, arrival: answered.arrival })
+    answered.arrival = Promise.withResolvers()
   }
 
   /** Waits until all that is queued now has been answered, unless the daemon is down. */
   async flush(): Promise<void> {
-    if (this.down || this.queue.length === 0) return
-    const arrived = this.last.then(() => true)
-    if (!(await within(PATIENCE_MS, arrived))) this.giveUp()
+    const last = this.queue.at(-1)
+    if (this.down || !last) return
+    if (!(await within(PATIENCE_MS, last.arrival.promise))) this.giveUp()
   }
 
   async close(): Promise<void> {
@@ -83,16 +89,16 @@ export class Link {
     if (this.down) return
     this.down = true
     const cause = this.trouble ? ` (${this.trouble})` : ""
-    this.reporter.warn(
+    const text =
       `The stackd daemon does not answer${cause}. OpenCode goes on unsupervised until it is ` +
-        "back. `stackd doctor` can tell why.",
-    )
+      "back. `stackd doctor` can tell why."
+    this.host.show({ level: "warning", text })
   }
 
   /** The first parcel may be in flight, and a session's opening carries its environment. */
   private shed(): void {
     const index = this.queue.findIndex((p, i) => i > 0 && p.event.type !== "session.opened")
-    if (index > 0) this.queue.splice(index, 1)[0]?.done()
+    if (index > 0) this.queue.splice(index, 1)[0]?.arrival.resolve(true)
   }
 
   private async pump(): Promise<void> {
@@ -102,7 +108,7 @@ export class Link {
       try {
         await this.deliver(parcel)
         this.queue.shift()
-        parcel.done()
+        parcel.arrival.resolve(true)
         failures = 0
         // A daemon that only limps along must not make the host wait again and again.
         if (this.down && this.queue.length === 0) this.recovered()
@@ -115,13 +121,15 @@ export class Link {
   }
 
   private async deliver({ event, receive }: Parcel): Promise<void> {
-    const { status, body } = await this.daemon.request<Reply>("/v1/events", 2 * PATIENCE_MS, event)
+    const sent = { ...event, follows: this.known.has(event.session) }
+    const { status, body } = await this.daemon.request<Reply>("/v1/events", 2 * PATIENCE_MS, sent)
     if (status === 503) throw new Unavailable(body.error)
-    if (status !== 200) return this.reporter.log(`${event.type} was refused: ${body.error}`)
+    if (status !== 200) return this.host.log(`${event.type} was refused: ${body.error}`)
+    this.known.add(event.session)
     try {
       receive(body)
     } catch (error) {
-      this.reporter.log(`The reply to ${event.type} could not be used: ${describe(error)}`)
+      this.host.log(`The reply to ${event.type} could not be used: ${describe(error)}`)
     }
   }
 
@@ -141,7 +149,7 @@ export class Link {
   private recovered(): void {
     this.down = false
     this.trouble = ""
-    this.reporter.log("The daemon answers again.")
+    this.host.log("The daemon answers again.")
   }
 }
 

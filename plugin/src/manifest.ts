@@ -7,10 +7,14 @@ export interface Tool {
   core: boolean
 }
 
+export type Command = [program: string, ...args: string[]]
+
 export interface Manifest {
   version: string
   /** How to run stackd, by absolute path. */
-  command: [string, ...string[]]
+  command: Command
+  /** How to run the workspace process, but for the host's directory. */
+  workspace: Command
   system: string
   tools: Tool[]
 }

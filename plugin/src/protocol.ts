@@ -1,10 +1,102 @@
-// The daemon's events and replies. The models in stackd/events are the authority.
+// Made from the models in stackd/events by `python -m stackd.events.typescript`.
 
-export type ToolKind = "bash" | "read" | "search" | "edit" | "write" | "todo" | "subagent" | "other"
+export interface AskPermission {
+  do: "permit"
+  ref: string
+  commands: string[]
+  outside?: string[]
+}
 
-export interface Todo {
+export interface BaseEvent {
+  v?: 1
+  id: string
+  project: string
+  session: string
+  at?: number
+  expires?: number | null
+  late?: boolean
+  follows?: boolean
+}
+
+export interface CheckFinished {
+  command: string
+  status: "passed" | "failed" | "timeout" | "not_found" | "aborted"
+  exit?: number | null
+  output?: string
+  duration_ms?: number
+  problem?: string
+  type: "check.finished"
+  ref: string
+}
+
+export interface CheckReport {
+  command: string
+  start?: CheckRun | null
+  end?: CheckRun | null
+  output?: string
+  flaky?: boolean
+}
+
+export interface CheckRun {
+  id: string
+  command: string
+  status: "passed" | "failed" | "timeout" | "not_found"
+  exit?: number | null
+  files?: string
+  at?: number
+  duration_ms?: number
+  problem?: string
+}
+
+export interface Compaction {
+  type: "compaction"
+  phase: "started" | "finished"
+}
+
+export interface ContinuationFailed {
+  type: "continuation.failed"
+  error?: string
+}
+
+export interface Continue {
+  do: "continue"
   text: string
-  status: "pending" | "in_progress" | "completed" | "cancelled"
+}
+
+export interface Decision {
+  evidence?: string[]
+  proof?: "proven" | "unbroken" | "none" | null
+  checks?: CheckReport[]
+  question?: string | null
+  changed_files?: string[]
+  changed_tests?: string[]
+  id?: string
+  session: string
+  step: number
+  action: "continue" | "stop" | "ask" | "wait" | "push" | "pop"
+  reason: string
+  applied: boolean
+  summary?: string
+  outcome?: "done" | "needs_you" | "stuck" | "limit" | "stopped" | "error" | null
+  frame?: string | null
+  scores?: Record<string, number>
+  signals?: Record<string, string | number | boolean>
+  revision?: string
+  at?: number
+}
+
+export interface FramesArchived {
+  type: "frames.archived"
+}
+
+export interface FramesImported {
+  type: "frames.imported"
+  frames: Record<string, unknown>[]
+}
+
+export interface Halt {
+  do: "halt"
+  session: string
 }
 
 export interface Message {
@@ -17,90 +109,75 @@ export interface Message {
   text?: string
 }
 
-export interface Opening {
-  title?: string
-  parent?: string
+export interface ModelFinished {
+  type: "model.finished"
+  tokens?: number
+  cost?: number
+  context?: number
+  window?: number
+  final?: boolean
+  idle?: boolean
 }
 
-export interface Usage {
-  tokens: number
-  cost: number
-  context: number
-  window: number
-  final: boolean
+export interface Note {
+  after: string
+  text: string
 }
 
-export interface Turn {
-  turn: string
-  text?: string
-  finish?: "stop" | "length" | "aborted" | "dismissed" | "refused" | "error"
-  error?: string
-  status?: number
-  retry_after_s?: number
-  agent?: string
-  read_only?: boolean
-  summary?: boolean
-  rival?: boolean
-  question_open?: boolean
-  background?: number
+export interface Notice {
+  level: "info" | "success" | "warning" | "error"
+  text: string
+  outcome?: "done" | "needs_you" | "stuck" | "limit" | "stopped" | "error" | null
+  command?: string | null
+  env?: Record<string, string>
 }
 
-export interface StepFinished {
-  type: "step.finished"
-  tool: ToolKind
-  name: string
-  input: string
-  output: string
-  exit?: number
-  error?: boolean
-  paths: string[]
-  read_only: boolean
-  files?: string
-  duration_ms?: number
-}
-
-export interface CheckFinished {
-  type: "check.finished"
+export interface PermitAnswered {
+  type: "permit.answered"
   ref: string
+  allowed: boolean
+}
+
+export interface Prompt {
+  do: "prompt"
+  text: string
+}
+
+export interface Ran {
   command: string
   status: "passed" | "failed" | "timeout" | "not_found" | "aborted"
-  exit?: number
-  output: string
-  duration_ms: number
-}
-
-export interface WaitFinished {
-  type: "wait.finished"
-  ref: string
-  status: "passed" | "elapsed" | "not_found" | "aborted"
+  exit?: number | null
   output?: string
-  files?: string
+  duration_ms?: number
+  problem?: string
 }
 
-export type Event =
-  | ({ type: "session.opened"; host: string; env: Record<string, string> } & Opening)
-  | { type: "user.message"; message?: string; text: string; files?: string }
-  | { type: "user.command"; text: string }
-  | StepFinished
-  | ({ type: "model.finished" } & Usage)
-  | { type: "todos.updated"; todos: Todo[] }
-  | { type: "tool.called"; name: string; args: object; call?: string; files?: string }
-  | ({ type: "turn.ended"; files?: string; changed: string[] } & Turn)
-  | CheckFinished
-  | { type: "permit.answered"; ref: string; allowed: boolean }
-  | WaitFinished
-  | { type: "continuation.failed"; error: string }
-  | { type: "request.building"; last: string; messages?: Message[] }
-  | { type: "compaction"; phase: "started" | "finished" }
-  | { type: "turn.undone"; message?: string }
+export interface Reply {
+  decisions?: Decision[]
+  order?: RunCheck | AskPermission | Wait | Continue | Halt | Prompt | null
+  text?: string | null
+  refused?: boolean
+  notices?: Notice[]
+  logs?: string[]
+  view?: View | null
+  wants?: "anchor" | "history" | null
+  supervised?: boolean
+  baseline?: "now" | "before_write" | null
+  reopen?: boolean
+}
 
-export type Addressed = Event & {
+export interface RequestBuilding {
+  type: "request.building"
+  last: string
+  messages?: Message[]
+}
+
+export interface Run {
   id: string
-  project: string
-  session: string
-  at: number
-  expires?: number
-  late?: boolean
+  checks?: string[]
+  start?: Ran[]
+  files?: string | null
+  policy?: Record<string, unknown>
 }
 
 export interface RunCheck {
@@ -108,13 +185,106 @@ export interface RunCheck {
   ref: string
   command: string
   timeout_s: number
+  why?: "due" | "start" | "again" | "frame" | "question"
 }
 
-export interface AskPermission {
-  do: "permit"
-  ref: string
-  commands: string[]
-  outside?: string[]
+export interface RunEnded {
+  type: "run.ended"
+  reason: "limit" | "interrupted" | "host_error" | "no_decision" | "unanswered" | "unproven"
+  summary: string
+  evidence?: string[]
+  question?: string | null
+}
+
+export interface SessionOpened {
+  type: "session.opened"
+  host?: string
+  title?: string
+  parent?: string | null
+  env?: Record<string, string>
+  can?: string[]
+  folder?: string
+  fork_of?: string | null
+  fork_at?: string | null
+  run?: Run | null
+}
+
+export interface Steered {
+  type: "steered"
+  action: "pause" | "resume"
+}
+
+export interface StepFinished {
+  type: "step.finished"
+  tool: "bash" | "read" | "search" | "edit" | "write" | "todo" | "subagent" | "other"
+  name?: string
+  input?: string
+  output?: string
+  exit?: number | null
+  error?: boolean
+  paths?: string[]
+  read_only?: boolean
+  files?: string | null
+  duration_ms?: number
+}
+
+export interface Todo {
+  text: string
+  status: "pending" | "in_progress" | "completed" | "cancelled"
+}
+
+export interface TodosUpdated {
+  type: "todos.updated"
+  todos: Todo[]
+}
+
+export interface ToolCalled {
+  type: "tool.called"
+  name: string
+  args?: Record<string, unknown>
+  call?: string | null
+  files?: string | null
+  by?: "agent" | "user"
+}
+
+export interface TurnEnded {
+  type: "turn.ended"
+  turn: string
+  text?: string | null
+  finish?: "stop" | "length" | "aborted" | "dismissed" | "refused" | "error"
+  error?: string
+  status?: number | null
+  retry_after_s?: number | null
+  agent?: string
+  read_only?: boolean
+  summary?: boolean
+  rival?: boolean
+  question_open?: boolean
+  background?: number
+  files?: string | null
+  changed?: string[]
+}
+
+export interface TurnUndone {
+  type: "turn.undone"
+  message?: string | null
+}
+
+export interface UserCommand {
+  type: "user.command"
+  text: string
+}
+
+export interface UserMessage {
+  type: "user.message"
+  message?: string | null
+  text: string
+  files?: string | null
+}
+
+export interface View {
+  hidden?: string[]
+  notes?: Note[]
 }
 
 export interface Wait {
@@ -126,32 +296,37 @@ export interface Wait {
   every_s?: number
 }
 
-export type Order =
-  | RunCheck
-  | AskPermission
-  | Wait
-  | { do: "continue"; text: string }
-  | { do: "halt"; session: string }
-  | { do: "prompt"; text: string }
-
-export interface Notice {
-  level: "info" | "success" | "warning" | "error"
-  text: string
-  command?: string | null
-  env?: Record<string, string>
+export interface WaitFinished {
+  type: "wait.finished"
+  ref: string
+  status: "passed" | "elapsed" | "not_found" | "aborted"
+  output?: string
+  files?: string | null
 }
 
-export interface View {
-  hidden?: string[]
-  notes?: { after: string; text: string }[]
+export interface WorkStarting {
+  type: "work.starting"
+  files?: string | null
 }
 
-export interface Reply {
-  order?: Order | null
-  text?: string | null
-  notices?: Notice[]
-  logs?: string[]
-  view?: View | null
-  wants?: "anchor" | "history" | null
-  supervised?: boolean
-}
+export type Event =
+  | SessionOpened
+  | UserMessage
+  | UserCommand
+  | WorkStarting
+  | StepFinished
+  | ModelFinished
+  | TodosUpdated
+  | ToolCalled
+  | TurnEnded
+  | CheckFinished
+  | PermitAnswered
+  | WaitFinished
+  | ContinuationFailed
+  | RunEnded
+  | RequestBuilding
+  | Compaction
+  | TurnUndone
+  | Steered
+  | FramesImported
+  | FramesArchived

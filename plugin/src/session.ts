@@ -1,22 +1,31 @@
 // One host session, as the daemon hears of it. An adapter calls these methods from its hooks.
 
-import { randomUUID } from "node:crypto"
-import type { Snapshot } from "./files/fingerprint.ts"
-import { PATIENCE_MS } from "./link.ts"
-import { carryOut, type Hands } from "./orders.ts"
-import type { Addressed, Event, Message, Reply, Turn, View } from "./protocol.ts"
-import { type Step, Steps } from "./steps.ts"
-import type { Supervisor } from "./supervisor.ts"
+import { Baseline } from "./baseline.ts"
+import type { Host } from "./host.ts"
+import { announce, carryOut, type Hands } from "./orders.ts"
+import type { Outbox } from "./outbox.ts"
+import type { Event, Message, Reply, SessionOpened, View } from "./protocol.ts"
+import type { Intent, Step, Turn } from "./reports.ts"
 import { clip, within } from "./util.ts"
 import { fit } from "./view.ts"
+import type { Workspace } from "./workspace.ts"
 
 const TEXT_LIMIT = 100_000
+const STEP_LIMIT = 8000
 const CANCEL_MS = 2000
 // These may complete a frame, or run a command, on the files as they are now.
 const NEEDS_FILES = new Set(["stack_frame_pop", "stack_wait", "stack_subagent_complete"])
 const SUPERSEDED = Symbol("superseded")
 const NO_ANSWER =
   "stackd did not answer, so this call may not have taken effect. Go on with the task without it."
+
+/** What the sessions of one project share. */
+export interface Shared {
+  host: Host
+  outbox: Outbox
+  workspace: Workspace
+  find(id: string): Session | undefined
+}
 
 export class Session {
   /** The session's level is `auto`, by the daemon's last word. */
@@ -25,16 +34,16 @@ export class Session {
   halted = false
   view: View = {}
   private wants: Reply["wants"]
-  private first: Snapshot | undefined
   private cancel = new AbortController()
   private readonly asking = new Set<Promise<unknown>>()
-  private readonly steps: Steps
+  private readonly baseline = new Baseline()
 
   constructor(
     readonly id: string,
-    private readonly supervisor: Supervisor,
+    private readonly opened: SessionOpened,
+    private readonly shared: Shared,
   ) {
-    this.steps = new Steps(supervisor.files)
+    this.tell(opened)
   }
 
   /** Aborts at the next Esc or message from the user. Take it before an await, and look after. */
@@ -44,7 +53,7 @@ export class Session {
 
   /** Sends an event whose reply nobody waits for. */
   tell(event: Event): void {
-    this.supervisor.link.post(this.address(event), (reply) => this.receive(reply))
+    this.shared.outbox.tell(this.id, event, (reply) => this.receive(reply, event.type))
   }
 
   /** Sends an event and carries out checks, permits and waits. Undefined when nothing answered. */
@@ -71,7 +80,7 @@ export class Session {
   async userMessage(text: string, message?: string): Promise<void> {
     await this.supersede()
     this.halted = false
-    const files = await this.scan()
+    const { files } = await this.shared.workspace.scan(this.id, "message")
     this.tell({ type: "user.message", message, text: clip(text, TEXT_LIMIT), files })
   }
 
@@ -81,15 +90,31 @@ export class Session {
     return reply ?? { text: "The stackd daemon does not answer. `stackd doctor` can tell why." }
   }
 
-  async step(step: Step): Promise<void> {
-    this.tell(await this.steps.event(step))
+  /** Call before a tool of the host's runs. The checks' run at the start may have to come first. */
+  async beforeTool(intent: () => Intent, signal?: AbortSignal): Promise<void> {
+    const { top } = this
+    if (!top.baseline.open) return
+    const since = top.signal
+    const { tool, input } = intent()
+    if (await this.shared.workspace.mayWrite({ tool, input: clip(input, STEP_LIMIT) })) {
+      await top.measure(signal, since)
+    }
+  }
+
+  /** Returns at once. The next request to the model waits for the files to be read. */
+  step({ input = "", output = "", ...rest }: Step): void {
+    const { outbox, workspace } = this.shared
+    const step = { ...rest, input: clip(input, STEP_LIMIT), output: clip(output, STEP_LIMIT) }
+    const type = "step.finished" as const
+    const event = workspace.step(this.id, step).then((effects) => ({ ...step, ...effects, type }))
+    outbox.tell(this.id, event, (reply) => this.receive(reply, type))
   }
 
   /** The result of a `stack_*` tool. */
   async tool(name: string, args: unknown, call: string | undefined, hands: Hands): Promise<string> {
     const since = this.signal
-    const files = NEEDS_FILES.has(name) ? await this.scan() : undefined
-    const given = args && typeof args === "object" && !Array.isArray(args) ? args : {}
+    const { files } = NEEDS_FILES.has(name) ? await this.shared.workspace.scan(this.id) : {}
+    const given = args && typeof args === "object" && !Array.isArray(args) ? { ...args } : {}
     const event: Event = { type: "tool.called", name, args: given, call: call || undefined, files }
     const reply = await this.ask(event, hands, since)
     return reply ? (reply.text ?? "Cancelled, because a new message has arrived.") : NO_ANSWER
@@ -97,10 +122,9 @@ export class Session {
 
   /** The text to continue with, if any. `since` is `signal` as it was when the turn ended. */
   async turnEnded(turn: Turn, hands: Hands = {}, since = this.signal): Promise<string | undefined> {
-    const files = await this.scan()
+    const { files, changed } = await this.shared.workspace.scan(this.id, "stop")
     if (since.aborted && (turn.finish ?? "stop") === "stop") return undefined
-    const changed = this.supervisor.files.changedSince(this.first)
-    const text = clip(turn.text ?? "", TEXT_LIMIT)
+    const text = turn.text && clip(turn.text, TEXT_LIMIT)
     this.halted = false
     const reply = await this.ask(
       { ...turn, type: "turn.ended", text, files, changed },
@@ -115,57 +139,78 @@ export class Session {
    * Call before each request to the model; then look at `halted`, and apply `view`.
    * `history` gives all of the request's messages, and is called only when the daemon wants them.
    */
-  async beforeRequest(last: string, history: () => Message[]): Promise<void> {
-    const { link } = this.supervisor
-    await link.flush()
-    if (!this.wants || this.halted || link.down) return
+  async beforeRequest(last: string, history: () => Message[], signal?: AbortSignal): Promise<void> {
+    const { outbox } = this.shared
+    const since = this.signal
+    await outbox.flush()
+    if (this.baseline.due === "now" && !this.halted) {
+      await this.top.measure(signal, since)
+      await outbox.flush()
+    }
+    if (!this.wants || this.halted || outbox.down) return
     const hidden = new Set(this.view.hidden)
     const messages = this.wants === "history" ? history().filter((m) => !hidden.has(m.key)) : []
     const reply = await this.exchange({ type: "request.building", last, messages: fit(messages) })
-    if (reply || link.down) return
+    if (reply || outbox.down) return
     // The daemon has refused the texts, and would again at every request. It can fold without them.
     const outline = messages.map((message) => ({ ...message, text: "" }))
     await this.exchange({ type: "request.building", last, messages: outline })
   }
 
-  private async scan(): Promise<string | undefined> {
-    const value = await this.supervisor.files.scan()
-    this.first ??= this.supervisor.files.snapshot
-    return value
+  private get parent(): Session | undefined {
+    return this.shared.find(this.opened.parent ?? "")
+  }
+
+  /** The session that the user talks to. */
+  private get top(): Session {
+    return this.parent?.top ?? this
+  }
+
+  private measure(signal: AbortSignal | undefined, since: AbortSignal): Promise<void> {
+    const { host, outbox, workspace } = this.shared
+    const starting: Hands["starting"] = (order) => {
+      if (order.do === "check") host.show({ level: "info", text: announce(order) }, this.id)
+    }
+    return this.baseline.measure(async () => {
+      const { files } = await workspace.scan(this.id)
+      if (since.aborted || signal?.aborted || outbox.down) return
+      await this.ask({ type: "work.starting", files }, { signal, starting }, since)
+    })
   }
 
   private async follow(event: Event, hands: Hands, signal: AbortSignal) {
     let reply = await this.exchange(event)
     while (reply?.order && "ref" in reply.order) {
-      const answer = await carryOut(reply.order, this.supervisor.files, hands, signal)
+      const answer = await carryOut(reply.order, this.shared.workspace, this.id, hands, signal)
       reply = signal.reason === SUPERSEDED ? {} : await this.exchange(answer)
     }
     return reply
   }
 
-  private async exchange(event: Event): Promise<Reply | undefined> {
-    const { link } = this.supervisor
-    const sent = { ...this.address(event), expires: Date.now() + PATIENCE_MS }
-    let answer: Reply | undefined
-    sent.late = link.down
-    link.post(sent, (reply) => {
-      answer = reply
-      this.receive(reply)
-    })
-    await link.flush()
-    if (!answer) sent.late = true
-    return answer
+  private exchange(event: Event): Promise<Reply | undefined> {
+    return this.shared.outbox.exchange(this.id, event, (reply) => this.receive(reply, event.type))
   }
 
-  private address(event: Event): Addressed {
-    const { project } = this.supervisor
-    return { ...event, id: randomUUID(), project, session: this.id, at: Date.now() }
+  /** Each opening goes to the front of the queue, so a caller's arrives before its subagent's. */
+  private reopen(): void {
+    const event = { ...this.opened, fork_of: undefined, fork_at: undefined }
+    this.shared.outbox.tellFirst(this.id, event, (reply) => this.receive(reply, event.type))
+    this.parent?.reopen()
   }
 
-  private receive(reply: Reply): void {
+  private receive(reply: Reply, answered: Event["type"]): void {
+    const { host, workspace } = this.shared
     this.view = reply.view ?? this.view
     this.wants = reply.wants
     this.supervised = reply.supervised ?? false
-    this.supervisor.receive(reply, this.id)
+    this.baseline.hear(reply, answered)
+    if (reply.reopen && answered !== "session.opened") this.reopen()
+    const halted = reply.order?.do === "halt" && this.shared.find(reply.order.session)
+    if (halted) halted.halted = true
+    for (const line of reply.logs ?? []) host.log(line)
+    for (const notice of reply.notices ?? []) {
+      host.show(notice, this.id)
+      if (notice.command) workspace.notify(notice.command, notice.env ?? {})
+    }
   }
 }

@@ -1,49 +1,40 @@
-// What every adapter starts from: one project's link, files and sessions.
+// What every adapter starts from: one project's daemon, workspace and sessions.
 
-import { Fingerprint } from "./files/fingerprint.ts"
+import type { Host } from "./host.ts"
 import { Link } from "./link.ts"
 import { type Manifest, readManifest, type Tool } from "./manifest.ts"
-import { projectRoot } from "./paths.ts"
-import type { Notice, Opening, Reply } from "./protocol.ts"
+import { Outbox } from "./outbox.ts"
+import type { SessionOpened } from "./protocol.ts"
+import type { Opening } from "./reports.ts"
 import { Session } from "./session.ts"
-import { notify } from "./shell.ts"
 import { describe } from "./util.ts"
-
-/** How a host shows things. Neither method may write to stdout. */
-export interface Host {
-  name: string
-  log(line: string): void
-  show(notice: Notice, session?: string): void
-}
+import { type Place, Workspace } from "./workspace.ts"
 
 export class Supervisor {
-  readonly project: string
-  readonly files: Fingerprint
-  readonly link: Link
-  /** The tools to offer, which stay the same for as long as the host runs. */
-  tools: Tool[] = []
   private readonly sessions = new Map<string, Session>()
 
-  static async start(directory: string, host: Host): Promise<Supervisor> {
-    const supervisor = new Supervisor(directory, host, readManifest())
-    const profile = await supervisor.link.connect(supervisor.project)
-    supervisor.tools = supervisor.manifest.tools.filter((tool) => tool.core || profile === "full")
+  /** `root` is the project by the host's account, which serves until the workspace has answered. */
+  static async start(directory: string, root: string, host: Host): Promise<Supervisor> {
+    const manifest = readManifest()
+    const workspace = new Workspace([...manifest.workspace, directory], host)
+    const link = new Link(manifest, host)
+    let [place, profile] = await Promise.all([workspace.hello(), link.connect(root)])
+    place ??= { project: root }
+    if (place.project !== root && !link.down) profile = await link.connect(place.project)
+    const tools = manifest.tools.filter((tool) => tool.core || profile === "full")
     host.log("=== STACK PLUGIN INITIALIZED ===")
-    return supervisor
+    return new Supervisor(host, manifest, tools, place, workspace, new Outbox(link, place.project))
   }
 
   private constructor(
-    directory: string,
     readonly host: Host,
     readonly manifest: Manifest,
-  ) {
-    this.project = projectRoot(directory)
-    this.files = new Fingerprint(this.project)
-    this.link = new Link(manifest, {
-      log: (line) => host.log(line),
-      warn: (text) => host.show({ level: "warning", text }),
-    })
-  }
+    /** The tools to offer, which stay the same for as long as the host runs. */
+    readonly tools: Tool[],
+    private readonly place: Place,
+    readonly workspace: Workspace,
+    readonly outbox: Outbox,
+  ) {}
 
   /** The session, if this process has opened it. */
   find(id: string): Session | undefined {
@@ -52,31 +43,26 @@ export class Supervisor {
 
   /** The session, announced to the daemon on first use. Open a subagent's caller first. */
   open(id: string, opening: Opening = {}): Session {
-    let session = this.sessions.get(id)
-    if (!session) {
-      session = new Session(id, this)
-      this.sessions.set(id, session)
-      const variables = Object.entries(process.env).filter(([name]) => name.startsWith("STACK_"))
-      const env = Object.fromEntries(variables) as Record<string, string>
-      session.tell({ type: "session.opened", host: this.host.name, env, ...opening })
+    const known = this.sessions.get(id)
+    if (known) return known
+    const variables = Object.entries(process.env).filter(([name]) => name.startsWith("STACK_"))
+    const opened: SessionOpened = {
+      type: "session.opened",
+      host: this.host.name,
+      env: Object.fromEntries(variables) as Record<string, string>,
+      can: ["baseline"],
+      folder: this.place.folder,
+      run: opening.parent ? undefined : this.place.run,
+      ...opening,
     }
+    const session = new Session(id, opened, this)
+    this.sessions.set(id, session)
     return session
   }
 
   forget(id: string): void {
     void this.sessions.get(id)?.interrupt()
     this.sessions.delete(id)
-  }
-
-  /** The parts of any reply that reach beyond the event that it answers. */
-  receive(reply: Reply, session: string): void {
-    const halted = reply.order?.do === "halt" && this.find(reply.order.session)
-    if (halted) halted.halted = true
-    for (const line of reply.logs ?? []) this.host.log(line)
-    for (const notice of reply.notices ?? []) {
-      this.host.show(notice, session)
-      if (notice.command) notify(notice.command, this.project, notice.env ?? {})
-    }
   }
 
   /** Wraps a hook so that a fault of ours is logged and never reaches the host. */
@@ -91,9 +77,10 @@ export class Supervisor {
     }
   }
 
-  /** Cancels checks and waits, and delivers what is queued. */
+  /** Cancels checks and waits, delivers what is queued, and ends the workspace process. */
   async close(): Promise<void> {
     await Promise.all([...this.sessions.values()].map((session) => session.interrupt()))
-    await this.link.close()
+    await this.outbox.close()
+    await this.workspace.close()
   }
 }

@@ -9,10 +9,15 @@ export function describe(error: unknown): string {
   return error instanceof Error ? error.message : String(error)
 }
 
+/** For `JSON.stringify`. Python refuses the half of an emoji that cutting a text can leave. */
+export function wellFormed(_key: string, value: unknown): unknown {
+  return typeof value === "string" ? value.toWellFormed() : value
+}
+
 const LONGEST_TIMER_MS = 2 ** 31 - 1
 
 /** `setTimeout`, which by itself would fire at once on a very long delay. */
-export function after(ms: number, action: () => void): NodeJS.Timeout {
+function after(ms: number, action: () => void): NodeJS.Timeout {
   return setTimeout(action, Math.min(ms, LONGEST_TIMER_MS))
 }
 

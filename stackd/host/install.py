@@ -94,6 +94,7 @@ def _files(made: list[str]) -> dict[str, bytes]:
         "version": __version__,
         # -P keeps a project's own `stackd` folder from being imported in place of this one.
         "command": [sys.executable, "-P", "-m", "stackd"],
+        "workspace": [sys.executable, "-P", "-m", "stackd.workspace"],
         "made": made,
         **catalog.manifest(),
     }

@@ -1,6 +1,7 @@
 import json
 import os
 import subprocess
+import sys
 
 import pytest
 
@@ -9,18 +10,22 @@ from tests.support.host import REPO, binary_folder
 
 SOURCES = REPO / "plugin" / "src"
 PRELUDE = f"""
-import {{ execSync }} from "node:child_process"
 import * as fs from "node:fs"
-import {{ Fingerprint }} from "{SOURCES}/files/fingerprint.ts"
-import {{ isReadOnly }} from "{SOURCES}/files/readonly.ts"
 import {{ carryOut }} from "{SOURCES}/orders.ts"
-import {{ notify, run }} from "{SOURCES}/shell.ts"
-import {{ Steps }} from "{SOURCES}/steps.ts"
 import {{ applyView, fit }} from "{SOURCES}/view.ts"
+import {{ Workspace }} from "{SOURCES}/workspace.ts"
 const root = process.cwd()
-const files = new Fingerprint(root)
+const shown = []
+const host = {{ name: "test", log() {{}}, show: (notice) => shown.push(notice.text) }}
+// Each workspace process leaves its id, and then is the real one.
+const REAL = ["sh", "-c", 'echo $$ >> "$HOME/pids"; exec "$@"', "sh"]
+REAL.push({json.dumps(sys.executable)}, "-P", "-m", "stackd.workspace", root)
+const pids = () => fs.readFileSync("../pids", "utf8").trim().split("\\n").map(Number)
 const never = new AbortController().signal
-const sh = (command) => execSync(command).toString()
+const check = (command) => ({{ do: "check", ref: "r", command, timeout_s: 600 }})
+const until = async (condition) => {{
+  while (!(await condition())) await Bun.sleep(10)
+}}
 const main = async () => {{
 """
 
@@ -28,19 +33,11 @@ const main = async () => {{
 class Script:
     """Runs the body of an async function against the plugin's modules, in OpenCode's runtime."""
 
-    def __init__(self, folder, git=True):
+    def __init__(self, folder):
         self.project, self.file = folder / "project", folder / "script.ts"
-        who = {
-            f"GIT_{role}_{field}": "t"
-            for role in ("AUTHOR", "COMMITTER")
-            for field in ("NAME", "EMAIL")
-        }
-        self.env = {"PATH": os.environ["PATH"], "HOME": str(folder), "BUN_BE_BUN": "1", **who}
+        self.env = {"PATH": os.environ["PATH"], "HOME": str(folder), "BUN_BE_BUN": "1"}
         self.project.mkdir()
-        files = {"a.txt": "one\n", "src/ü b.txt": "two\n", ".gitignore": "ignored*\n"}
-        make_project(self.project, files, self.env)
-        if not git:
-            (self.project / ".git").rename(folder / "set-aside")
+        make_project(self.project, {"a.txt": "one\n"}, self.env)
 
     def start(self, body):
         self.file.write_text(f"{PRELUDE}{body}\n}}\nconsole.log(JSON.stringify(await main()))")
@@ -57,8 +54,3 @@ class Script:
 @pytest.fixture
 def ts(tmp_path):
     return Script(tmp_path)
-
-
-@pytest.fixture(params=["git", "plain"])
-def any_ts(tmp_path, request):
-    return Script(tmp_path, git=request.param == "git")

@@ -3,6 +3,7 @@
 import type { Session } from "../session.ts"
 import type { Supervisor } from "../supervisor.ts"
 import type { AssistantMessage, Client, Entry, Part, UserMessage } from "./api.ts"
+import { forkOf } from "./fork.ts"
 import { stepOf } from "./steps.ts"
 import { isAside, toolCalls, usageOf } from "./transcript.ts"
 
@@ -34,6 +35,8 @@ export class Chat {
   unanswered = false
   /** A check or a wait is running after the turn has ended. */
   holding = false
+  /** Aborts when the running turn ends, which is how a hook that still waits learns of Esc. */
+  running = new AbortController()
   /** A continuation handed to `session.stopping`, which the host has yet to store. */
   handed: string | undefined
   /** Messages that another plugin wrote, and whether the user has started another loop. */
@@ -85,14 +88,14 @@ export class Chat {
    * Reports the reply to our last request: its failed tools, which fire no hook, and its usage.
    * Counting by request leaves out the old messages that a fork or a resumed session brings.
    */
-  async count(reply: Entry<AssistantMessage>): Promise<void> {
+  count(reply: Entry<AssistantMessage>): void {
     if (this.counted === this.requests) return
     this.counted = this.requests
     this.began.clear()
     for (const { tool, state } of toolCalls(reply)) {
       if (state.status !== "error" || state.metadata?.interrupted) continue
       const step = stepOf(tool, state.input, this.app.directory)
-      await this.session.step({ ...step, error: true, output: state.error })
+      this.session.step({ ...step, error: true, output: state.error })
     }
     const usage = usageOf(reply, this.window)
     if (reply.info.finish) this.session.tell({ type: "model.finished", ...usage })
@@ -120,7 +123,8 @@ export class App {
     if (known) return known
     const { data } = await this.client.session.get({ path: { id }, throwOnError: true })
     const parent = data.parentID ? await this.open(data.parentID) : undefined
-    const session = this.supervisor.open(id, { title: data.title, parent: parent?.id })
+    const fork = parent ? {} : await this.supervisor.guard("a fork", forkOf)(this.client, data)
+    const session = this.supervisor.open(id, { title: data.title, parent: parent?.id, ...fork })
     const chat = this.chats.get(id) ?? new Chat(session, parent, this)
     this.chats.set(id, chat)
     return chat

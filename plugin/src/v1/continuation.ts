@@ -1,7 +1,7 @@
 // Sends a continuation to an idle session, and makes sure that a turn comes of it.
 
 import { describe, sleep } from "../util.ts"
-import { newId, type Part } from "./api.ts"
+import { newId } from "./api.ts"
 import type { Chat } from "./chat.ts"
 
 const START_MS = 5000
@@ -9,10 +9,6 @@ const LOOK_MS = 50
 
 /** Our messages are known by this mark on a stored part, never by their text. */
 export const MARK = { stackd: true }
-
-export function isOurs(parts: Part[]): boolean {
-  return parts.some((part) => part.type === "text" && part.metadata?.stackd === true)
-}
 
 /** Without these the host falls back to its default agent, which may be allowed more. */
 export function sameVoice({ user }: Chat) {

@@ -1,7 +1,7 @@
 // Where the person sees things: toasts, or stderr under plain `opencode run`.
 
+import type { Host } from "../host.ts"
 import type { Notice } from "../protocol.ts"
-import type { Host } from "../supervisor.ts"
 import { type Client, HEADLESS } from "./api.ts"
 
 const TOAST_MS = { info: 4000, success: 8000, warning: 15_000, error: 15_000 }

@@ -49,6 +49,10 @@ export async function onEvent(app: App, event: Event, latch: Latch): Promise<voi
       break
     case "session.status":
       chat.busy = event.properties.status.type !== "idle"
+      if (!chat.busy) {
+        chat.running.abort()
+        chat.running = new AbortController()
+      }
       // Esc, on a session that is idle already, shows only as one more idle status.
       if (!chat.busy && chat.holding) await chat.session.interrupt()
       break

@@ -34,11 +34,17 @@ function configure(app: App, config: Config): void {
   }
 }
 
-export async function server({ client, directory }: PluginInput): Promise<Hooks & Stopping> {
+export async function server(input: PluginInput): Promise<Hooks & Stopping> {
+  const { client, directory, worktree } = input
   const release = claim(directory)
   if (!release) return {}
   const display = new Display(client)
-  const supervisor = await Supervisor.start(directory, display)
+  // Outside a git repository, the host's work tree is "/".
+  const supervisor = await Supervisor.start(
+    directory,
+    worktree === "/" ? directory : worktree,
+    display,
+  )
   const app = new App(client, directory, supervisor)
   const latch = new Latch()
   const guard = supervisor.guard.bind(supervisor)

@@ -2,9 +2,8 @@
 
 import { type Entry, typed } from "./api.ts"
 import type { Chat } from "./chat.ts"
-import { isOurs } from "./continuation.ts"
 import type { Latch } from "./latch.ts"
-import { isAside, textOf } from "./transcript.ts"
+import { isAside, isFromUser, isOurs, textOf } from "./transcript.ts"
 
 export async function newMessage(chat: Chat, entry: Entry, latch: Latch): Promise<void> {
   const { info, parts } = entry
@@ -12,9 +11,9 @@ export async function newMessage(chat: Chat, entry: Entry, latch: Latch): Promis
   // The host stores what `session.stopping` gave it under an id that it does not tell.
   const handed = chat.handed !== undefined && texts.some((part) => part.text === chat.handed)
   chat.handed = undefined
-  if (handed || isOurs(parts) || isAside(entry)) return
+  if (handed || isOurs(entry) || isAside(entry)) return
   chat.unanswered = true
-  if (parts.some((part) => part.type !== "text" || !part.synthetic)) {
+  if (isFromUser(entry)) {
     chat.foreign.clear()
     // A script may answer at once. The daemon must first hear what it is an answer to.
     chat.arriving = true

@@ -2,7 +2,6 @@
 
 import { join } from "node:path"
 import type { ToolContext } from "@opencode-ai/plugin"
-import { folderOf } from "../paths.ts"
 import { within } from "../util.ts"
 import type { Chat } from "./chat.ts"
 import { putPart } from "./internals.ts"
@@ -13,10 +12,10 @@ const RULE_MS = 100
 
 export type Call = ToolContext & { callID?: string }
 
-async function ask(call: Call, commands: string[], outside: string[]): Promise<void> {
+async function ask(call: Call, commands: string[], folders: string[]): Promise<void> {
   const command = commands.join("\n")
-  if (outside.length > 0) {
-    const directories = [...new Set(outside.map(folderOf))]
+  if (folders.length > 0) {
+    const directories = [...new Set(folders)]
     const patterns = directories.map((folder) => join(folder, "*"))
     const metadata = { command, directories, patterns }
     await call.ask({ permission: "external_directory", patterns, always: patterns, metadata })
@@ -41,8 +40,8 @@ async function setCommand(chat: Chat, call: Call, command: unknown): Promise<unk
   return before
 }
 
-export async function permit(chat: Chat, call: Call, commands: string[], outside: string[]) {
-  const answer = ask(call, commands, outside).then(
+export async function permit(chat: Chat, call: Call, commands: string[], folders: string[]) {
+  const answer = ask(call, commands, folders).then(
     () => true,
     () => false,
   )

@@ -20,16 +20,19 @@ export async function beforeRequest(chat: Chat, entries: Entry[], latch: Latch):
     return replace(entries, applyView(unlatched(entries), session.view, SHAPE))
   }
   const reply = newest(entries.filter(isAssistant))
-  if (reply && isAssistant(reply)) await chat.count(reply)
+  if (reply && isAssistant(reply)) chat.count(reply)
   if (!(await latch.release(chat, entries))) return
   chat.user = newest(entries.filter((entry) => !isAssistant(entry)))?.info as UserMessage
   const shown = unlatched(entries)
   const last = shown.at(-1)
-  if (last) await session.beforeRequest(last.info.id, () => shown.map(messageOf))
-  if (session.halted) {
-    if (reply) await decide(chat, reply, session.signal, { finish: "aborted" })
+  const { signal } = chat.running
+  if (last) await session.beforeRequest(last.info.id, () => shown.map(messageOf), signal)
+  if (session.halted || signal.aborted) {
+    // Before a turn's first request, the newest reply is an earlier turn's.
+    const ended = chat.settled === chat.requests ? newest(entries) : reply
+    if (ended) await decide(chat, ended, session.signal, { finish: "aborted" })
     session.halted = false
-    await endTurn(chat)
+    if (!signal.aborted) await endTurn(chat)
     return
   }
   chat.requests++
@@ -45,7 +48,7 @@ export async function beforeCompaction(chat: Chat, latch: Latch): Promise<string
   chat.summarising = true
   latch.disarm(chat)
   const reply = chat.reply && (await chat.message(chat.reply.id))
-  if (reply && isAssistant(reply)) await chat.count(reply)
+  if (reply && isAssistant(reply)) chat.count(reply)
   chat.requests++
   return (await chat.session.ask({ type: "compaction", phase: "started" }))?.text ?? undefined
 }

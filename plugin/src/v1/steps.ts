@@ -1,8 +1,8 @@
 // OpenCode 1's tools, as steps.
 
 import { resolve } from "node:path"
-import type { Todo, ToolKind } from "../protocol.ts"
-import type { Step } from "../steps.ts"
+import type { Todo } from "../protocol.ts"
+import type { Step, ToolKind } from "../reports.ts"
 
 const KINDS = new Map<string, ToolKind>([
   ["bash", "bash"],
@@ -44,7 +44,7 @@ export function stepOf(name: string, args: Args, directory: string, metadata: Me
     // The host answers a call that it cannot parse with a tool of this name.
     error: name === "invalid",
     paths: written.filter((path) => typeof path === "string").map((p) => resolve(directory, p)),
-  } satisfies Partial<Step>
+  } satisfies Step
 }
 
 export function todosOf(args: Args): Todo[] {

@@ -1,8 +1,9 @@
 // stackd's tools, and the report of each call of the host's.
 
 import type { Hooks, ToolDefinition } from "@opencode-ai/plugin"
+import type { Intent } from "../reports.ts"
 import { describe } from "../util.ts"
-import type { App } from "./chat.ts"
+import type { App, Chat } from "./chat.ts"
 import { type Call, permit } from "./permission.ts"
 import { type Metadata, stepOf, todosOf } from "./steps.ts"
 import { idle } from "./turns.ts"
@@ -17,7 +18,7 @@ export function toolHooks(app: App): Hooks {
         const chat = await app.open(context.sessionID)
         return await chat.session.tool(name, args, context.callID, {
           signal: context.abort,
-          permit: (commands, outside) => permit(chat, context, commands, outside),
+          permit: (commands, folders) => permit(chat, context, commands, folders),
         })
       } catch (error) {
         return `stackd could not carry this out (${describe(error)}). Go on without it.`
@@ -26,10 +27,22 @@ export function toolHooks(app: App): Hooks {
     return [name, { description, args: parameters.properties ?? {}, execute } as ToolDefinition]
   })
 
+  const beforeTool = supervisor.guard(
+    "a tool call",
+    (chat: Chat, intent: () => Intent, signal: AbortSignal) =>
+      chat.session.beforeTool(intent, signal),
+  )
+
   return {
     tool: Object.fromEntries(definitions),
-    "tool.execute.before": async ({ sessionID, callID }) => {
-      app.chats.get(sessionID)?.began.set(callID, performance.now())
+    "tool.execute.before": async ({ tool, sessionID, callID }, { args }) => {
+      const chat = app.chats.get(sessionID)
+      if (!chat || ours.has(tool)) return
+      const { signal } = chat.running
+      await beforeTool(chat, () => stepOf(tool, args ?? {}, app.directory), signal)
+      // The host would still run a call that was held here when the user pressed Esc.
+      if (signal.aborted) throw new Error("Tool execution aborted")
+      chat.began.set(callID, performance.now())
     },
     "tool.execute.after": supervisor.guard("a step", async (input, output) => {
       const { tool, sessionID, callID, args } = input
@@ -47,7 +60,7 @@ export function toolHooks(app: App): Hooks {
       const step = stepOf(tool, args ?? {}, app.directory, metadata)
       // An MCP tool's result comes as it was sent.
       const text = output?.output ?? JSON.stringify(output ?? "")
-      await chat.session.step({ ...step, output: text, duration_ms })
+      chat.session.step({ ...step, output: text, duration_ms })
     }),
   }
 }

@@ -1,6 +1,7 @@
 // Reads OpenCode 1's messages in stackd's terms.
 
-import type { Message, Turn, Usage } from "../protocol.ts"
+import type { Message } from "../protocol.ts"
+import type { Turn, Usage } from "../reports.ts"
 import type { Shape } from "../view.ts"
 import type { AssistantMessage, Entry, Part, TextPart, ToolPart, UserMessage } from "./api.ts"
 
@@ -17,6 +18,16 @@ export function isAside({ parts }: Entry): boolean {
   return parts.length > 0 && parts.every((part) => part.type === "text" && part.ignored)
 }
 
+export function isOurs({ parts }: Entry): boolean {
+  return parts.some((part) => part.type === "text" && part.metadata?.stackd === true)
+}
+
+/** The person wrote it, and not stackd, the host or another plugin. */
+export function isFromUser(entry: Entry): boolean {
+  if (entry.info.role !== "user" || isOurs(entry) || isAside(entry)) return false
+  return entry.parts.some((p) => (p.type === "text" ? !p.synthetic : p.type !== "compaction"))
+}
+
 export function toolCalls(entry: Entry): ToolPart[] {
   return entry.parts.filter((p): p is ToolPart => p.type === "tool" && p.tool !== LATCH)
 }
@@ -29,18 +40,23 @@ export function newest(entries: Entry[]): Entry | undefined {
   )
 }
 
+function calledTool(entry: Entry): boolean {
+  return toolCalls(entry).some((call) => !call.metadata?.providerExecuted)
+}
+
 /** The reply called no tool, so the host's loop would end on it. */
 export function isFinal(entry: Entry<AssistantMessage>): boolean {
   const { finish = "unknown" } = entry.info
-  const called = toolCalls(entry).some((call) => !call.metadata?.providerExecuted)
-  return !called && finish !== "tool-calls" && finish !== "unknown"
+  return !calledTool(entry) && finish !== "tool-calls" && finish !== "unknown"
 }
 
 export function usageOf(entry: Entry<AssistantMessage>, window: number): Usage {
-  const { tokens, cost, summary } = entry.info
+  const { tokens, cost, summary, error } = entry.info
   const fresh = tokens.input + tokens.cache.write + tokens.output + tokens.reasoning
   const context = summary ? tokens.output : fresh + tokens.cache.read
-  return { tokens: fresh, cost, context, window, final: isFinal(entry) && !summary }
+  const final = isFinal(entry)
+  const idle = !final && !calledTool(entry) && !summary && !error
+  return { tokens: fresh, cost, context, window, final: final && !summary, idle }
 }
 
 function retryAfter(headers: Record<string, string> = {}): number | undefined {

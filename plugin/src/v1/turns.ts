@@ -1,7 +1,7 @@
 // The end of a turn, by whichever way the host reports it. One turn gets one decision.
 
-import type { Hands } from "../orders.ts"
-import type { Turn } from "../protocol.ts"
+import { announce, type Hands } from "../orders.ts"
+import type { Turn } from "../reports.ts"
 import { type Entry, HEADLESS, isAssistant } from "./api.ts"
 import type { Chat } from "./chat.ts"
 import { sendContinuation } from "./continuation.ts"
@@ -14,9 +14,11 @@ export const USE_STACKD_RUN =
 function turnOf(chat: Chat, last: Entry): Turn {
   const agent = chat.user?.agent ?? last.info.agent
   const unanswered = chat.error ? failure(chat.error) : { finish: "aborted" as const }
+  const hasWords = isAssistant(last) && last.info.structured === undefined
   return {
     turn: last.info.id,
-    ...(isAssistant(last) ? { ...endingOf(last), text: textOf(last.parts) } : unanswered),
+    ...(isAssistant(last) ? endingOf(last) : unanswered),
+    text: hasWords ? textOf(last.parts) : undefined,
     agent,
     read_only: chat.app.readOnlyAgents.has(agent),
     summary: last.info.summary === true,
@@ -37,7 +39,7 @@ export async function decide(
   if (chat.decided === last.info.id) return undefined
   chat.decided = last.info.id
   chat.settled = chat.requests
-  if (isAssistant(last)) await chat.count(last)
+  if (isAssistant(last)) chat.count(last)
   const { directory, supervisor } = chat.app
   const hands: Hands = {
     background: () => chat.background,
@@ -46,7 +48,7 @@ export async function decide(
       onHold?.()
       showStatus(directory, chat.id, "busy")
       if (order.do !== "check" || chat.arriving) return
-      supervisor.host.show({ level: "info", text: `Running the check: ${order.command}` })
+      supervisor.host.show({ level: "info", text: announce(order) })
     },
   }
   try {

@@ -1,10 +1,11 @@
 // What the hooks share: the host, the supervisor, and what is known of each session's turn.
 
-import type { Turn } from "../protocol.ts"
+import type { Turn } from "../reports.ts"
 import type { Session } from "../session.ts"
 import type { Supervisor } from "../supervisor.ts"
 import type { Context, ModelRef } from "./api.ts"
 import type { Channel } from "./channel.ts"
+import { forkOf } from "./fork.ts"
 
 export interface Tracked {
   session: Session
@@ -12,6 +13,8 @@ export interface Tracked {
   turn: string
   /** The latest request to the model, until its turn has been reported. */
   step?: { agent: string; model: ModelRef; text: string; finish?: string }
+  /** The latest reply called a tool, or has been reported as idle. */
+  counted?: boolean
   /** How the user turned the latest step down. */
   declined?: Extract<Turn["finish"], "dismissed" | "refused">
   /** The host's own `/goal` was active at some point since the user's last message. */
@@ -64,11 +67,13 @@ export class Adapter {
   }
 
   private async announce(id: string): Promise<Tracked> {
-    const { title = "", parentID: parent, agent } = await this.ctx.session.get({ sessionID: id })
+    const info = await this.ctx.session.get({ sessionID: id })
+    const { title = "", parentID: parent, agent } = info
+    const fork = await this.supervisor.guard("a fork", forkOf)(this.ctx, info)
     if (parent) await this.open(parent)
     // OpenCode 1's form of the title, which is what users' subagent patterns are written for.
     const opening = { parent, title: parent ? `${title} (@${agent} subagent)` : title }
-    const session = this.supervisor.open(id, opening)
+    const session = this.supervisor.open(id, { ...opening, ...fork })
     return { session, turn: id, rival: false, inbox: new Set() }
   }
 }

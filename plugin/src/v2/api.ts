@@ -13,6 +13,7 @@ export interface Tokens {
 }
 
 export interface Failure {
+  type: string
   message: string
   status?: number
   retryAfterMs?: number
@@ -38,6 +39,15 @@ export interface Request {
   tools: Record<string, unknown>
 }
 
+export interface SessionInfo {
+  title?: string
+  parentID?: string
+  agent?: string
+  location: { directory: string }
+  time: { created: number }
+  fork?: { sessionID: string; boundary: { type: "before" | "through"; messageID: string } }
+}
+
 export interface Idle {
   sessionID: string
   /** Jobs that still run, of this session and of its subagents. */
@@ -56,10 +66,10 @@ export interface ToolResult {
   output?: { exit?: number; timeout?: boolean; applied?: { target: string }[] }
 }
 
-export type CallEnded = Call & { tool: string; input: unknown } & (
-    | { status: "completed"; result: ToolResult }
-    | { status: "error"; error: { message: string } }
-  )
+export type CallBegun = Call & { tool: string; input: unknown }
+
+export type CallEnded = CallBegun &
+  ({ status: "completed"; result: ToolResult } | { status: "error"; error: { message: string } })
 
 export interface ToolDefinition {
   name: string
@@ -94,7 +104,9 @@ export interface Events {
   "session.step.started": { assistantMessageID: string; agent: string; model: ModelRef }
   "session.text.ended": { text: string }
   "session.step.ended": Spent & { finish: string }
-  "session.step.failed": Spent
+  "session.tool.called": object
+  "session.step.failed": Spent & { error: Failure }
+  "session.retry.scheduled": { error: Failure }
   "session.execution.succeeded": object
   "session.execution.interrupted": { reason: string }
   "session.execution.failed": { error: Failure }
@@ -126,7 +138,7 @@ interface SessionHooks {
 }
 
 interface ToolHooks {
-  "execute.before": Call
+  "execute.before": CallBegun
   "execute.after": CallEnded
 }
 
@@ -141,7 +153,7 @@ type Addressed<Fields = object> = { sessionID: string } & Fields
 
 export interface Context {
   app: { version: string }
-  location: { directory: string }
+  location: { directory: string; project: { directory: string } }
   agent: { list(): Promise<{ data: { id: string; permissions: Rule[] }[] }> }
   model: { list(): Promise<{ data: (ModelRef & { limit: { context: number } })[] }> }
   event: {
@@ -168,12 +180,9 @@ export interface Context {
   }
   session: {
     hook: Hook<SessionHooks>
-    get(input: Addressed): Promise<{
-      title?: string
-      parentID?: string
-      agent?: string
-      location: { directory: string }
-    }>
+    get(input: Addressed): Promise<SessionInfo>
+    /** The stored messages since the last compaction. */
+    context(input: Addressed): Promise<{ id: string; type: string; time: { created: number } }[]>
     prompt(input: Addressed<{ text: string; delivery: string }>): Promise<unknown>
     synthetic(
       input: Addressed<{ text: string; description: string; metadata: object; resume: boolean }>,

@@ -1,8 +1,8 @@
 // Follows the host's event stream: steps, usage, interrupts, failures, compactions and undo.
 
-import type { Usage } from "../protocol.ts"
+import type { Usage } from "../reports.ts"
 import type { Adapter, Tracked } from "./adapter.ts"
-import type { Events, ModelRef, Spent } from "./api.ts"
+import type { Events, Failure, ModelRef, Spent } from "./api.ts"
 import { MARK } from "./channel.ts"
 import type { Stops } from "./stops.ts"
 
@@ -32,6 +32,14 @@ function handlers(adapter: Adapter, stops: Stops): Handlers {
     if (spent.tokens) session.tell({ type: "model.finished", ...usage(spent), context: 0 })
   }
 
+  /** The host asks again after a reply that it cannot use, as one with an unknown finish reason. */
+  function countIdle(tracked: Tracked, data: Spent & { error: Failure }): boolean {
+    if (tracked.counted || data.error.type !== "provider.invalid-output") return false
+    tracked.counted = true
+    tracked.session.tell({ type: "model.finished", ...usage(data), context: 0, idle: true })
+    return true
+  }
+
   return {
     "session.inbox.enqueued"({ inbox, arrival }, { inboxID }) {
       inbox.add(inboxID)
@@ -43,18 +51,30 @@ function handlers(adapter: Adapter, stops: Stops): Handlers {
       tracked.turn = assistantMessageID
       tracked.step = { agent, model, text: "" }
       tracked.declined = undefined
+      tracked.counted = false
     },
     "session.text.ended"({ step }, { text }) {
       if (step) step.text += step.text ? `\n\n${text}` : text
     },
-    async "session.step.ended"({ session, step }, data) {
+    async "session.step.ended"({ session, step, counted }, data) {
       if (step) step.finish = data.finish
       const window = step ? await windowOf(step.model) : 0
       // The host goes on by itself after a reply that was cut off.
       const final = data.finish !== "tool-calls" && data.finish !== "length"
-      session.tell({ type: "model.finished", ...usage(data), window, final })
+      session.tell({
+        type: "model.finished",
+        ...usage(data),
+        window,
+        final,
+        idle: !final && !counted,
+      })
     },
-    "session.step.failed": spend,
+    "session.tool.called"(tracked) {
+      tracked.counted = true
+    },
+    "session.step.failed": (tracked, data) => countIdle(tracked, data) || spend(tracked, data),
+    // A reply with nothing in it is retried without a failed step.
+    "session.retry.scheduled": countIdle,
     "permission.replied"(tracked, { reply }) {
       if (reply === "reject") tracked.declined = "refused"
     },

@@ -1,7 +1,8 @@
 // The adapter for OpenCode 2. The host calls `setup` once for each folder that it serves.
 
+import type { Host } from "../host.ts"
 import { claim } from "../once.ts"
-import { type Host, Supervisor } from "../supervisor.ts"
+import { Supervisor } from "../supervisor.ts"
 import { describe, within } from "../util.ts"
 import { Adapter } from "./adapter.ts"
 import type { Context } from "./api.ts"
@@ -35,7 +36,8 @@ function host(ctx: Context, channel: Channel): Host {
 async function start(ctx: Context, stream: AbortSignal): Promise<() => Promise<void>> {
   const channel = new Channel()
   await channel.open(ctx)
-  const supervisor = await Supervisor.start(ctx.location.directory, host(ctx, channel))
+  const { directory, project } = ctx.location
+  const supervisor = await Supervisor.start(directory, project.directory, host(ctx, channel))
   const adapter = new Adapter(ctx, supervisor, channel)
   const stops = new Stops(adapter)
   void supervisor.guard("events", followEvents)(adapter, stops, stream)

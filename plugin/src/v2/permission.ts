@@ -1,7 +1,6 @@
 // Asks the host's own permission rules about commands that the agent wants stackd to run.
 
 import { join } from "node:path"
-import { folderOf } from "../paths.ts"
 import type { Call, Context } from "./api.ts"
 
 export class Permission {
@@ -19,13 +18,13 @@ export class Permission {
   }
 
   /** The same two questions, in the same order, as the host's shell tool asks. */
-  readonly permit = async (commands: string[], outside: string[]): Promise<boolean> => {
+  readonly permit = async (commands: string[], folders: string[]): Promise<boolean> => {
     const { sessionID, agent, messageID, id } = this.asker
     const source = id ? { source: { type: "tool", messageID, id } } : {}
     const ask = (action: string, resources: string[]) =>
       this.ctx.permission.assert({ sessionID, agent, action, resources, ...source })
     try {
-      const patterns = outside.map((path) => join(folderOf(path), "*"))
+      const patterns = folders.map((folder) => join(folder, "*"))
       if (patterns.length > 0) await ask("external_directory", patterns)
       // The host allows an empty list, whatever its rules say.
       await ask("shell", commands.length > 0 ? commands : ["*"])

@@ -47,7 +47,7 @@ export async function hookRequests(adapter: Adapter): Promise<void> {
   /** A side request starts like the session's own, so that it reads from the same cache. */
   async function beforeSideRequest(request: Request): Promise<Session> {
     const { session } = await adapter.open(request.sessionID)
-    await supervisor.link.flush()
+    await supervisor.outbox.flush()
     shape(request, session)
     return session
   }

@@ -1,7 +1,7 @@
 // Reports the end of each turn, and starts the next one when the daemon says so.
 
 import type { Hands } from "../orders.ts"
-import type { Turn } from "../protocol.ts"
+import type { Turn } from "../reports.ts"
 import { describe } from "../util.ts"
 import type { Adapter, Tracked } from "./adapter.ts"
 import type { Context, Idle } from "./api.ts"

@@ -2,11 +2,10 @@
 
 import { resolve } from "node:path"
 import type { Tool } from "../manifest.ts"
-import type { ToolKind } from "../protocol.ts"
-import type { Step } from "../steps.ts"
+import type { Intent, Step, ToolKind } from "../reports.ts"
 import { within } from "../util.ts"
 import type { Adapter } from "./adapter.ts"
-import type { Call, CallEnded, ToolDefinition } from "./api.ts"
+import type { Call, CallBegun, CallEnded, ToolDefinition } from "./api.ts"
 import { textOf } from "./messages.ts"
 import { Permission } from "./permission.ts"
 
@@ -24,12 +23,18 @@ const KINDS = new Map<string, ToolKind>([
   ["subagent", "subagent"],
 ])
 
-function toStep(call: CallEnded, directory: string): Step {
+function toIntent(call: CallBegun): Intent {
   const tool = KINDS.get(call.tool) ?? "other"
-  const { command, path } = (call.input ?? {}) as { command?: unknown; path?: string }
+  const { command } = (call.input ?? {}) as { command?: unknown }
   const input =
     tool === "bash" && typeof command === "string" ? command : JSON.stringify(call.input)
-  const step = { tool, name: call.tool, input: input ?? "" }
+  return { tool, input: input ?? "" }
+}
+
+function toStep(call: CallEnded, directory: string): Step {
+  const step = { ...toIntent(call), name: call.tool }
+  const { tool } = step
+  const { path } = (call.input ?? {}) as { path?: string }
   if (call.status === "error") return { ...step, output: call.error.message, error: true }
   const { content, output: details } = call.result
   const output = textOf(content ?? details)
@@ -70,19 +75,27 @@ export async function hookTools(adapter: Adapter): Promise<void> {
     },
   })
 
+  const isOurs = (call: CallBegun) => supervisor.tools.some((tool) => tool.name === call.tool)
+
+  async function begin(call: CallBegun): Promise<void> {
+    const { session } = await adapter.open(call.sessionID)
+    if (!isOurs(call)) await session.beforeTool(() => toIntent(call))
+    running.set(key(call), performance.now())
+  }
+
   // A `stack_*` call that the host refused never reached the daemon, so it counts as a step.
   async function report(call: CallEnded): Promise<void> {
     const began = running.get(key(call))
     running.delete(key(call))
-    if (began === undefined && supervisor.tools.some((tool) => tool.name === call.tool)) return
+    if (began === undefined && isOurs(call)) return
     const duration_ms = began && Math.round(performance.now() - began)
     const { session } = await adapter.open(call.sessionID)
-    await session.step({ ...toStep(call, ctx.location.directory), duration_ms })
+    session.step({ ...toStep(call, ctx.location.directory), duration_ms })
   }
 
   await ctx.tool.transform((editor) => {
     for (const tool of supervisor.tools) editor.add(define(tool))
   })
-  await ctx.tool.hook("execute.before", (call) => void running.set(key(call), performance.now()))
+  await ctx.tool.hook("execute.before", supervisor.guard("execute.before", begin))
   await ctx.tool.hook("execute.after", supervisor.guard("execute.after", report))
 }
