@@ -28,6 +28,30 @@ class BaseEvent(BaseModel):
     """The daemon has answered earlier events of this session, so it should know the session."""
 
 
+class Tests(BaseModel):
+    """The results for each test in one run of a check. The lists hold the first 20 names."""
+
+    total: Count = 0
+    failed: Count = 0
+    skipped: Count = 0
+    failing: list[str] = []
+    broken: list[str] = []
+    """Those that fail, and passed at the start."""
+
+
+class Audit(BaseModel):
+    """What a passing check showed when it ran again with its own files as at the start."""
+
+    weakened: list[str] = []
+    """A sentence for each finding, 20 at most."""
+    changed_expectations: list[str] = []
+    """Tests that passed at the start, and were edited along with the code."""
+    diff: str = ""
+    """With a finding: how the check's files have changed."""
+    problem: str = ""
+    """Why the check's files, which have changed, could not be tried as they were."""
+
+
 class Ran(BaseModel):
     """One run of a check."""
 
@@ -39,6 +63,29 @@ class Ran(BaseModel):
     duration_ms: Count = 0
     problem: str = ""
     """With `not_found`: why it could not start, and how to mend that."""
+    tests: Tests | None = None
+    objection: str = ""
+    """Why a check that exited with 0 has `failed` even so: its tests' results disagree."""
+    notice: str = ""
+    """Why a report could not be read."""
+    audit: Audit | None = None
+
+
+class Saved(BaseModel):
+    """A checkpoint of the files, and how they differ from the task's start."""
+
+    round: Count | None = None
+    """0 for the start. Null when it could not be saved."""
+    changed: list[str] = []
+    """Test files first, 200 at most."""
+    summary: str = ""
+    """Such as "3 files changed, +20 -4"."""
+    protected: list[str] = []
+    """The protected files among all that changed, 20 at most."""
+    diff: str = ""
+    """Of those."""
+    notice: str = ""
+    """What was left out, or why nothing was saved."""
 
 
 class Run(BaseModel):

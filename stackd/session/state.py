@@ -30,6 +30,16 @@ def remember(items: list[str], item: str, most: int = 32) -> bool:
     return new
 
 
+class Round(BaseModel):
+    """The state of the work at the start (0), or at a stop that changed the files."""
+
+    number: int
+    passing: int = 0
+    """How many of the user's checks passed before one failed."""
+    failing: int | None = None
+    """That check's failing tests; 0 when all passed, and None when it is not known."""
+
+
 class Task(BaseModel):
     """The user's checks and what is known of them. It lasts until they pass, whatever is said."""
 
@@ -37,6 +47,9 @@ class Task(BaseModel):
     """`given` waits for its message. `set_aside` waits for an edit, or to be told to go on."""
     resumes: bool = False
     """The session was opened to go on with this task, whatever the next message says."""
+    key: str = ""
+    """Its name in the store of checkpoints."""
+    rounds: list[Round] = []
     tick: int = 0
     given: list[str] = []
     """The checks that came with the task."""
@@ -51,6 +64,12 @@ class Task(BaseModel):
     @property
     def open(self) -> bool:
         return self.state != "done"
+
+    @property
+    def best(self) -> Round | None:
+        """The latest of the rounds with the fewest failures."""
+        known = (each for each in reversed(self.rounds) if each.failing is not None)
+        return min(known, key=lambda each: (-each.passing, each.failing), default=None)
 
 
 class Running(BaseModel):
