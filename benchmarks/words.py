@@ -1,9 +1,10 @@
-"""The two models, cross-validated by repository owner, beside baselines in the same folds."""
+"""The models, cross-validated by repository owner, beside baselines in the same folds."""
 
 import json
 import re
 import statistics
 import time
+from collections.abc import Callable
 from pathlib import Path
 
 from sklearn.feature_extraction.text import TfidfVectorizer
@@ -11,6 +12,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline, make_union
 from threadpoolctl import threadpool_limits
 
+from stackd.assets import ASSETS
 from stackd.config.models import reader
 from stackd.lab.training import data, figures, train
 from stackd.lab.training.data import Stop
@@ -19,6 +21,8 @@ from stackd.words import switch
 from stackd.words.reader import HELD
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
+REPLIES = ASSETS / "models" / "gave_up.replies.jsonl"
+HELD_OUT = Path(__file__).resolve().parents[1] / "tests" / "words" / "give_ups.jsonl"
 TARGETS = {
     "Stops that need the user: held": ">= 90",
     "Approvals: held": ">= 93",
@@ -31,7 +35,8 @@ BASELINE_RECALL = 0.92
 
 
 def measure() -> list[dict]:
-    stops = train.labelled(data.read([DATA / "stops.jsonl.gz", DATA / "switches.jsonl"]))
+    stops = train.labelled(data.read([DATA / "stops.jsonl.gz", DATA / "switches.jsonl", REPLIES]))
+    claims = stops.pop("gave_up")
     ours = [
         figure
         for name, own in stops.items()
@@ -46,7 +51,23 @@ def measure() -> list[dict]:
         _row(figure.name, baseline.value, figure.value, figure.unit, TARGETS[figure.name])
         for figure, baseline in zip(ours, baselines, strict=True)
     ]
-    return rows + _times([stop.final_text for stop in kinds])
+    shipped, texts = reader(Policy())[0], [stop.final_text for stop in kinds]
+    return [
+        *rows,
+        *_giving_up(claims),
+        *_times("Judging a stop", shipped.stop, texts),
+        *_times("Reading a claim", shipped.claim, texts),
+    ]
+
+
+def _giving_up(stops: list[Stop]) -> list[dict]:
+    """Real reports in folds, and written give-ups that no training sees."""
+    *_, reports = train.score("gave_up", stops, train.unseen("gave_up", stops, lambda _: None))
+    caught, _ = figures.of_reader(reader(Policy())[0], data.read([HELD_OUT]))
+    return [
+        _row(caught.name, None, caught.value, caught.unit, ">= 95"),
+        _row(reports.name, None, reports.value, reports.unit, "<= 1"),
+    ]
 
 
 def _held_by_tfidf(stops: list[Stop]) -> list[bool]:
@@ -86,9 +107,7 @@ def _questions(text: str) -> str:
     return " ".join(part for part in parts if part.endswith(("?", "？")))
 
 
-def _times(texts: list[str]) -> list[dict]:
-    judge = reader(Policy())[0].stop
-
+def _times(name: str, judge: Callable[[str], object], texts: list[str]) -> list[dict]:
     def milliseconds(text: str) -> float:
         """The best of three, so that compiling a language's phrases on first use is left out."""
         taken = []
@@ -106,7 +125,7 @@ def _times(texts: list[str]) -> list[dict]:
         "99th percentile": statistics.quantiles(real, n=100)[-1],
         "median, of a megabyte": statistics.median(long),
     }
-    return [_row(f"Judging a stop: {n}", None, round(t, 2), "ms", "< 2") for n, t in times.items()]
+    return [_row(f"{name}: {n}", None, round(t, 2), "ms", "< 2") for n, t in times.items()]
 
 
 def _row(name: str, baseline: float | None, value: float, unit: str, target: str) -> dict:

@@ -99,9 +99,9 @@ def train(files: tuple[Path, ...], output: Path, as_json: bool) -> None:
 
     Each JSON line has `final_text` and its `kind`: report, question, check_in, approval, waiting
     or continuing. For the task-switch model it has `request`, `next_user` and `switch` (true or
-    false). For the give-up model some lines have `gave_up` (true or false); a report without it
-    counts as false. With `repo` (owner/name), validation holds out whole owners. A line with an
-    `id` and no text adds its labels to the stop with that `id`.
+    false). For the give-up model some lines have `gave_up` (true or false); a report, check-in or
+    approval without it counts as false. With `repo` (owner/name), validation holds out whole
+    owners. A line with an `id` and no text adds its labels to the stop with that `id`.
 
     \b
     Example:

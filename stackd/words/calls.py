@@ -12,7 +12,8 @@ _TOOLS = (
 )
 # Markup that only a chat template uses, with enough after it to tell it from a mention.
 _MARKUP = re.compile(
-    r"<(?:\w+:)?(?:tool_calls?|tool_use|tool_code|function_calls?)>\s*(?:[{\[<]|[\w.]+\s*[<({\n]|\Z)"
+    r"<(?:\w+:)?(?:tool_calls?|tool_use|tool_code|function_calls?)>\s*"
+    r"(?:[{\[<]|[\w.]+(?:[(\n]| ?[<{])|\Z)"
     r"|<function[= ][^<>\n]{1,80}>\s*(?:[{<]|\Z)|<function=[\w.]+\s*[{(]"
     r"|<(?:\w+:|｜DSML｜)?invoke name=|\[TOOL_(?:CALLS|REQUEST)\]\s*(?:[\[{]|\w+[\[{])"
     r"|to=(?:functions|container|repo_browser)\.\w+[^\n{]{0,60}\s*(?:\{|\Z)"
@@ -29,7 +30,7 @@ _ARGUMENTS = r'"(?:arguments|parameters|args|input|params|tool_input|action_inpu
 _NAME = r'"(?:name|tool|tool_name|function|action|recipient_name)"\s*:\s*"([\w.:-]+)"'
 _JSON = re.compile(
     r'\{\s*(?:"(?:type|id)"\s*:\s*"[^"]{0,60}"\s*,\s*){0,2}'
-    rf"(?:{_NAME}\s*,\s*{_ARGUMENTS}|{_ARGUMENTS}.{{0,2000}}?\}}\s*,\s*{_NAME})",
+    rf"(?:{_NAME}\s*,\s*{_ARGUMENTS}|{_ARGUMENTS}.{{0,400}}?\}}\s*,\s*{_NAME})",
     re.DOTALL,
 )
 _FUNCTION = re.compile(
@@ -37,6 +38,7 @@ _FUNCTION = re.compile(
     rf"({_TOOLS})\(\s*(?:\w+\s*[=:]|\{{)",
     re.MULTILINE | re.IGNORECASE,
 )
+_LAST_ARGUMENT = re.compile(r"""(?:["'`\d}\]]|[Tt]rue|[Ff]alse),?\s*\)[)\];]?\Z""")
 _TOOL = re.compile(rf"(?:functions\.)?{_TOOLS}", re.IGNORECASE)
 _PROSE = re.compile(r"[^\W\d_]")
 _TRIED = 8
@@ -72,8 +74,8 @@ def _find(text: str) -> re.Match[str] | None:
 def _runs_to_the_end(call: str, pattern: re.Pattern[str]) -> bool:
     """Whether the text ends where the call does, or is cut off inside it."""
     if pattern is _FUNCTION:
-        return spoken.without_tokens(call).endswith((")", ")]", ");"))
-    if call.endswith((">", "}", "]")):
+        return bool(_LAST_ARGUMENT.search(spoken.without_tokens(call[-100:])))
+    if call.rstrip("`\n").endswith((">", "}", "]")):
         return True
     if _CLOSES.search(call):
         return False

@@ -18,8 +18,8 @@ _TOKEN = re.compile(
 _PLACEHOLDER = re.compile(
     r"\W*[(\[<](?:no (?:content|response|output|text|reply)|empty(?: \w+)?)[)\]>]\W*", re.IGNORECASE
 )
-# A letter, a digit, or a sign such as a tick.
-_WORD = re.compile(r"[^\W_]|[\u2600-\u27bf\u2b50\u2b55\U0001f000-\U0001faff]")
+# A letter, a digit, a sign such as a tick, or a sign quoted as code.
+_WORD = re.compile(r"[^\W_]|`[^`\s]{1,9}`|[\u2600-\u27bf\u2b50\u2b55\U0001f000-\U0001faff]")
 
 
 def without_thinking(text: str) -> str:

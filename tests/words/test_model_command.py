@@ -56,6 +56,16 @@ def test_training_on_a_few_own_stops_is_repeatable_and_changes_the_verdict():
     assert kind_of("Postgres or SQLite for this?") == "question"
 
 
+def test_own_give_ups_change_the_claim():
+    text = "The zorp has beaten the frobnicator."
+    rows = [{"final_text": text, "gave_up": True}] * 8
+    classify = ("classify", "--claim", write("one", [{"final_text": text}]))
+    assert json.loads(model(*classify).stdout)["kind"] == "finished"
+    trained = model("train", write("own", [*rows, {"final_text": "Done.", "gave_up": False}]))
+    Path("stackd/policy.toml").write_text(trained.stdout[trained.stdout.index("[models]") :])
+    assert json.loads(model(*classify).stdout) == {"kind": "gave_up", "evidence": text}
+
+
 def test_one_switch_label_in_a_file_of_its_own_is_enough():
     stops = write("stops", [{"id": 1, "final_text": "Done.", "next_user": "Now the docs"}])
     result = model("train", stops, write("labels", [{"id": "1", "switch": "TRUE"}]))

@@ -16,6 +16,8 @@ from stackd.words import closing, effort
 from stackd.words.reader import Kind
 
 FOLDS = 5
+# The kinds of stop that did not give up, unless a label says so. A question may have.
+_WORKED = ("report", "check_in", "approval")
 
 
 def _spelling(value: Any) -> Any:
@@ -110,10 +112,10 @@ def example_sentences() -> list[tuple[str, str]]:
 
 
 def judged_for_giving_up(stops: Sequence[Stop]) -> list[Stop]:
-    """Nothing unless some stop has a `gave_up` label. A `report` without one did not give up."""
+    """Nothing unless some stop has a `gave_up` label. Reports and offers need none."""
     if all(stop.gave_up is None for stop in stops):
         return []
-    return [stop for stop in stops if stop.gave_up is not None or stop.kind == "report"]
+    return [stop for stop in stops if stop.gave_up is not None or stop.kind in _WORKED]
 
 
 def by_owner(stops: Sequence[Stop]) -> bool:

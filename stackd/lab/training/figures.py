@@ -28,12 +28,16 @@ def holding(stops: Sequence[Stop], held: Sequence[bool]) -> list[Figure]:
 
 
 def giving_up(stops: Sequence[Stop], flagged: Sequence[bool]) -> list[Figure]:
-    pairs = [(stop.gave_up, flag) for stop, flag in zip(stops, flagged, strict=True)]
+    pairs = list(zip(stops, flagged, strict=True))
     return _shares(
         {
-            "Give-ups: caught": [flag for label, flag in pairs if label],
-            "Labelled others: read as giving up": [flag for label, flag in pairs if label is False],
-            "Reports: read as giving up": [flag for label, flag in pairs if label is None],
+            "Give-ups: caught": [flag for stop, flag in pairs if stop.gave_up],
+            "Labelled others: read as giving up": [
+                flag for stop, flag in pairs if stop.gave_up is False
+            ],
+            "Reports: read as giving up": [
+                flag for stop, flag in pairs if stop.kind == "report" and not stop.gave_up
+            ],
         }
     )
 

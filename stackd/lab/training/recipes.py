@@ -10,7 +10,7 @@ from stackd.words import effort, features, switch
 from stackd.words.linear import Linear
 from stackd.words.reader import CLASSES
 
-THRESHOLDS = {"last_words": 0.3, "task_switch": 0.65, "gave_up": 0.5}
+THRESHOLDS = {"last_words": 0.3, "task_switch": 0.65, "gave_up": 0.36}
 # A word is kept only if this many owners used it, so that the weights hold nobody's own words.
 OWNERS = 5
 # What a mistake on each kind costs. Reports are many, and mostly easy.
@@ -19,7 +19,10 @@ _COSTS = {"approval": 2.0, "question": 1.0, "check_in": 1.0, "report": 0.5}
 _WORDLESS_WEIGHT = 0.3
 # Real sentences far outnumber the written ones.
 _REAL_WEIGHT = 0.5
-_GAVE_UP_WEIGHT = 2.0
+_SENTENCE_COSTS = {"gave_up": 2.0}
+_SENTENCE_STRENGTH = 15.0
+# How sure the first fit must be to label a real sentence.
+_SURE = 0.8
 # The give-up model keeps only its strongest features, which bounds the daemon's memory.
 _STRONGEST = 6000
 
@@ -63,21 +66,31 @@ def task_switch(stops: Sequence[Stop]) -> Fitted:
 
 def gave_up(stops: Sequence[Stop]) -> Fitted:
     """A label is for a whole reply, so a first fit on the written sentences shares it out."""
-    rows = [effort.features(sentence) for sentence, _ in data.example_sentences()]
-    labels = [label for _, label in data.example_sentences()]
-    weights = [_GAVE_UP_WEIGHT if label == "gave_up" else 1.0 for label in labels]
-    written = {name for row in rows for name in row}
-    first = fit(rows, labels, weights, written, strength=30.0).export("gave_up", 0.5)
+    rows, labels, first = _written_sentences()
     real, sources = [], []
     whole_owners = data.by_owner(stops)
     for place, stop in enumerate(stops):
-        for row, label in _labelled_sentences(stop, first):
-            real.append(row)
+        for sentence in _labelled_sentences(stop, first):
+            real.append(sentence)
             sources.append(stop.owner if whole_owners else str(place))
-            labels.append(label)
-            weights.append(_GAVE_UP_WEIGHT if label == "gave_up" else _REAL_WEIGHT)
-    full = fit(rows + real, labels, weights, written | shared(real, sources, OWNERS), strength=30.0)
-    return fit(rows + real, labels, weights, full.strongest(_STRONGEST), strength=30.0)
+    keep = {name for row in rows for name in row}
+    keep |= shared([row for row, _ in real], sources, OWNERS)
+    weights = [_SENTENCE_COSTS.get(label, 1.0) for label in labels]
+    weights += [_SENTENCE_COSTS.get(label, _REAL_WEIGHT) for _, label in real]
+    rows, labels = rows + [row for row, _ in real], labels + [label for _, label in real]
+    strongest = fit(rows, labels, weights, keep, _SENTENCE_STRENGTH).strongest(_STRONGEST)
+    return fit(rows, labels, weights, strongest, _SENTENCE_STRENGTH)
+
+
+@cache
+def _written_sentences() -> tuple[list[Features], list[str], Linear]:
+    """Their features, their classes, and the model that they alone give."""
+    examples = data.example_sentences()
+    rows: list[Features] = [effort.features(sentence) for sentence, _ in examples]
+    labels = [label for _, label in examples]
+    weights = [_SENTENCE_COSTS.get(label, 1.0) for label in labels]
+    fitted = fit(rows, labels, weights, {name for row in rows for name in row}, _SENTENCE_STRENGTH)
+    return rows, labels, fitted.export("gave_up", THRESHOLDS["gave_up"])
 
 
 def _labelled_sentences(stop: Stop, first: Linear) -> list[tuple[Features, str]]:
@@ -90,8 +103,8 @@ def _labelled_sentences(stop: Stop, first: Linear) -> list[tuple[Features, str]]
     found: list[tuple[Features, str]] = []
     overcome = False
     for row, chances in reversed(judged):
-        succeeded = chances["succeeded"] >= 0.8
-        if not (overcome and chances["gave_up"] >= 0.8):
+        succeeded = chances["succeeded"] >= _SURE
+        if not (overcome and chances["gave_up"] >= _SURE):
             found.append((row, "succeeded" if succeeded else "other"))
         overcome |= succeeded
     return found

@@ -14,11 +14,13 @@ USER = {
         (?:don't|do not|no need to) do anything|(?:don't|do not) (?:touch|change) anything(?: else)?
     """,
     "halt": r"""
-        stop (?:working on|what(?:ever)? you(?:'re| are) doing|(?:all |the |your |this )?work)
+        stop (?:working on|what(?:ever)? you(?:'re| are) doing)
+        stop (?:all |the |your |this )?work(?=$| (?:on|and|now)\b)
         stop (?:this|the current|your) task
         (?:stop|abort)(?: (?:it|now|please|right there))?
             (?= (?:that's|that is|this is|it's|you're|you
-            |i|i'm|why|wrong|don't|do not|before you|(?:and|&) (?!(?:re)?start|remove|delete|disable
+            |i|i'm|why|what
+            |wrong|don't|do not|before you|(?:and|&) (?!(?:re)?start|remove|delete|disable
             |resume|play|pause|go\W*(?:$|traffic))\w+)\b)
     """,
     "quit": r"""
