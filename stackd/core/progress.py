@@ -52,7 +52,7 @@ def see_step(session: Session, step: StepFinished, tick: int) -> bool:
     if not reads and step.tool != "todo":
         progress.may_have_written, session.stale_tick = True, tick
         if step.input.strip() not in session.task.checks:
-            session.wrote_tick = tick
+            session.wrote_tick, session.goal.wrote = tick, True
     if step.error or step.tool == "todo":
         return see_files(session, step.files)
     progress.worked = True

@@ -67,4 +67,4 @@ def _is_plainly_a_command(words: str, before: str) -> bool:
         return False
     unquoted = re.sub(r"""'[^']*'|"[^"]*"|(?<=\s)-\w\s+\w+""", "x", words)
     looks_like_one = _RUNNER.fullmatch(words.split()[0]) or _SHELL_SIGNS.search(words)
-    return bool(looks_like_one) and not _PROSE.search(unquoted)
+    return bool(looks_like_one) and not _PROSE.search(f" {unquoted}")

@@ -152,12 +152,17 @@ def end(scene: Scene, frame: Frame, status: Status, **fields: object) -> list[Fr
     return dropped
 
 
-def finished_item(scene: Scene) -> None:
-    """Count a completed frame or todo. Ticking one off is progress only with work in it."""
-    progress = scene.session.progress
-    scene.session.goal.finished += progress.worked
+def finished_item(scene: Scene) -> bool:
+    """Count a completed frame or todo, and say whether it had work in it.
+
+    Any work is progress. But where the task has changed things, reading makes up for nothing.
+    """
+    session, goal, progress = scene.session, scene.session.goal, scene.session.progress
+    had_work = goal.wrote or (progress.worked and session.wrote_tick <= session.task.tick)
+    goal.finished += had_work
     progress.finished |= progress.worked
-    progress.worked = False
+    progress.worked = goal.wrote = False
+    return had_work
 
 
 def book(scene: Scene) -> None:
@@ -175,30 +180,25 @@ def enter_in_goal(scene: Scene, frame: Frame) -> None:
     if frame.status not in FINISHED or frame.kind == "automatic":
         return
     if frame.status == "failed":
-        scene.session.progress.worked = False
+        scene.session.progress.worked = goal.wrote = False
         goal.failed = dict([*goal.failed.items(), (frame.id, scene.tick)][-LISTED:])
     elif frame.status == "invalidated":
         goal.drop(frame.title)
     elif frame.kind == "task":
-        worked = scene.session.progress.worked
-        finished_item(scene)
         if frame.unverified:
             remember(goal.unverified, one_line(frame.title, 80), LISTED)
-        if worked:
+        if finished_item(scene):
             failed = goal.failed.items()
             goal.failed = {k: t for k, t in failed if not _makes_up(scene, frame, k, t)}
+        elif frame.proofs:
+            goal.failed.pop(frame.id, None)
     else:
-        goal.failed = {k: t for k, t in goal.failed.items() if k != frame.id}
+        goal.failed.pop(frame.id, None)
 
 
 def _makes_up(scene: Scene, completed: Frame, failed_id: str, failed_tick: int) -> bool:
-    """A second try at the frame, a frame planned after it failed, or a frame above it.
-
-    Where the task has changed things, reading makes up for nothing.
-    """
-    session, failed = scene.session, scene.tree.get(failed_id)
-    if session.task.tick < session.wrote_tick < failed_tick:
-        return False
+    """A second try at the frame, a frame planned after it failed, or a frame above it."""
+    failed = scene.tree.get(failed_id)
     if failed is None or failed is completed or completed.history[0].tick > failed_tick:
         return True
     return any(above is completed for above in scene.tree.ancestors(failed))

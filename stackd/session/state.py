@@ -71,12 +71,15 @@ class Goal(BaseModel):
     """Earlier frames and todos are not open until the agent touches the work again."""
     finished: int = 0
     """Frames and todos completed with work in them."""
+    wrote: bool = False
+    """A step that may write has run since a frame or todo last ended."""
     unverified: list[str] = []
     dropped: list[str] = []
     failed: dict[str, int] = {}
     """Failed frames that nothing has made up for, with the tick at which each failed."""
 
     def drop(self, title: str) -> None:
+        self.wrote = False
         remember(self.dropped, one_line(title, 80), LISTED)
 
 

@@ -203,3 +203,14 @@ def test_a_deleted_project_is_still_answered_and_is_not_made_again(local):
     local.push("Print")
     assert local.stop().decisions
     assert not local.project.exists()
+
+
+def test_a_mirror_that_the_agents_command_deletes_comes_back(local):
+    local.begin_work()
+    local.push("Parse")
+    local.stop()
+    shutil.rmtree(local.project / ".opencode")
+    local.send("step.finished", tool="bash", input="git clean -fdx", exit=0)
+    assert "Parse" in (paths.mirror_dir(local.project) / "state.json").read_text()
+    assert len(list(paths.mirror_dir(local.project).glob("frames/*.json"))) == 2
+    assert "Parse" in local.stop().order.text

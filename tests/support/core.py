@@ -76,8 +76,24 @@ class Agent:
         return reply
 
     def user(self, text="Build the importer", **fields):
-        self.send("user.message", text=text, files=self.files, **fields)
+        if self.send("user.message", text=text, files=self.files, **fields).baseline == "now":
+            self.start()
         return self
+
+    def start(self):
+        return self.obey(self.send("work.starting", files=self.files))
+
+    def command(self, text):
+        """`/stack TEXT`, with the message that it makes."""
+        reply = self.send("user.command", text=text)
+        if reply.order:
+            self.user(reply.order.text)
+        return reply
+
+    def fix(self):
+        """An edit after which every check passes."""
+        self.checks.clear()
+        self.edit()
 
     def tool(self, name, call=None, **args):
         fields = {"name": f"stack_{name}", "args": args, "files": self.files}
@@ -127,6 +143,13 @@ def working(**options):
     agent = Agent(**options).user()
     agent.todos(parse="pending")
     return agent
+
+
+def red(output="FAILED test_parse", text="Build the importer", **options):
+    """A session whose user gave a check, which was seen to fail at the start."""
+    agent = Agent(level=None, env={"STACK_CHECK": "make test"}, can=["baseline"], **options)
+    agent.checks["make test"] = ("failed", output)
+    return agent.user(text, message="m1")
 
 
 def checked(output="FAILED test_parse", status="failed", **options):
