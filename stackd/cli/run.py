@@ -1,6 +1,35 @@
 """`stackd run` and `stackd demo`."""
 
+import math
+import sys
+from pathlib import Path
+
 import click
+
+_TASK_KIB = 256
+
+
+def _limit(_context: click.Context, _option: click.Parameter, value: float | None) -> float | None:
+    # Click's ranges let nan through.
+    if value is not None and math.isnan(value):
+        raise click.BadParameter("it must be a number above 0.")
+    return value
+
+
+def _from_stdin() -> str:
+    data = sys.stdin.buffer.read(_TASK_KIB * 1024 + 1) if sys.stdin else b""
+    if len(data) > _TASK_KIB * 1024:
+        raise click.UsageError(
+            f"The task on standard input is larger than {_TASK_KIB} KiB. "
+            "Put the details in a file, and name that in the task."
+        )
+    try:
+        text = data.decode("utf-8-sig").strip()
+    except UnicodeDecodeError:
+        raise click.UsageError("The task on standard input is not UTF-8.") from None
+    if not text:
+        raise click.UsageError("TASK is -, and standard input is empty. Pipe the task in.")
+    return text
 
 
 @click.command()
@@ -18,6 +47,32 @@ import click
 @click.option("--session", metavar="ID", help="Go on with this session.")
 @click.option("--continue", "latest", is_flag=True, help="Go on with the project's latest session.")
 @click.option(
+    "--max-minutes",
+    metavar="N",
+    type=click.FloatRange(0, 10**6, min_open=True),
+    callback=_limit,
+    help="End the run after this many minutes.",
+)
+@click.option(
+    "--max-cost",
+    metavar="DOLLARS",
+    type=click.FloatRange(0, 10**6, min_open=True),
+    callback=_limit,
+    help="End the run at this cost, as OpenCode counts it.",
+)
+@click.option(
+    "--max-tokens",
+    metavar="N",
+    type=click.IntRange(1, 10**12),
+    help="End the run at this many tokens, without those read from the cache.",
+)
+@click.option(
+    "--policy",
+    metavar="FILE",
+    type=click.Path(readable=False, path_type=Path),
+    help="A policy file for this run, laid over the policy in force.",
+)
+@click.option(
     "--json", "as_json", is_flag=True, help="Print the outcome as JSON, the work to stderr."
 )
 def run(
@@ -28,11 +83,16 @@ def run(
     agent: str | None,
     session: str | None,
     latest: bool,
+    max_minutes: float | None,
+    max_cost: float | None,
+    max_tokens: int | None,
+    policy: Path | None,
     as_json: bool,
 ) -> None:
     """Give OpenCode a task, and see it through at the level `auto`.
 
-    Nobody is there to answer, so questions and requests for permission are refused.
+    With - for TASK, it is read from standard input (UTF-8, 256 KiB at most). Nobody is there to
+    answer: a request for permission is refused and the agent goes on, and a question ends the run.
 
     \b
     Exit status:
@@ -45,25 +105,27 @@ def run(
     """
     if not task.strip():
         raise click.UsageError("TASK is empty. Say what the agent should do.")
+    if session is not None and not session.strip():
+        raise click.UsageError("--session is empty. `stackd status` lists the sessions.")
     if session and latest:
         raise click.UsageError("Give --session or --continue, not both.")
     if model is not None and not all(model.partition("/")):
         raise click.UsageError("--model takes PROVIDER/MODEL. `opencode models` lists them.")
+    text = _from_stdin() if task == "-" else task
 
-    import dataclasses
     import json
 
     from stackd.host.headless import runner
     from stackd.host.headless.activity import Task
     from stackd.host.headless.transcript import Transcript
 
-    wanted = Task(
-        task, checks, model, agent, variant, runner.latest_session() if latest else session
-    )
-    result, status = runner.run(wanted, Transcript(to_stderr=as_json))
+    named = {"minutes": max_minutes, "cost": max_cost, "tokens": max_tokens}
+    limits = {name: value for name, value in named.items() if value is not None}
+    wanted = Task(text, checks, model, agent, variant, session, latest, policy, limits)
+    result = runner.run(wanted, Transcript(to_stderr=as_json))
     if as_json:
-        click.echo(json.dumps(dataclasses.asdict(result)))
-    raise SystemExit(status)
+        click.echo(json.dumps(result.model_dump()))
+    raise SystemExit(result.exit_status)
 
 
 @click.command()

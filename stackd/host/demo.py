@@ -46,7 +46,7 @@ $ stackd run "{TASK}" --check "{CHECK}"
 """
 _CONCLUSION = """
 Alone, OpenCode would have ended at the agent's first stop. stackd sent it on twice,
-and called the task done only when the check passed.
+and called the task done only with a proof: the check was red at the start and green at the end.
 
 To use it on your own work: stackd install
 """

@@ -1,17 +1,25 @@
 """What a run is given, and what OpenCode does with it, in the same terms for both versions."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 
 @dataclass(frozen=True)
 class Task:
+    """The command line of `stackd run`."""
+
     text: str
     checks: tuple[str, ...] = ()
     model: str | None = None
     agent: str | None = None
     variant: str | None = None
     session: str | None = None
+    latest: bool = False
+    """Go on with the project's latest session."""
+    policy: Path | None = None
+    limits: dict[str, float] = field(default_factory=dict)
+    """Values for the policy's `[limits]`, by name."""
 
 
 @dataclass(frozen=True)
@@ -32,7 +40,7 @@ class Used:
 
 @dataclass(frozen=True)
 class Refused:
-    """A question or a request for permission, which nobody was there to answer."""
+    """A request for permission, which nobody was there to grant."""
 
     at: int
     text: str
@@ -46,21 +54,29 @@ class Remark:
     text: str
 
 
+@dataclass(frozen=True)
+class Question:
+    """A call of the host's question tool, which holds the agent until it is dismissed."""
+
+    text: str
+    path: str
+    """Where the host's API dismisses it."""
+
+
 Activity = Said | Used | Refused | Remark
 _SUBJECTS = ("command", "filePath", "path", "pattern", "url", "title", "description", "sessionID")
 
 
-def from_part(part: dict[str, Any]) -> Said | Used | None:
-    """A finished part of an assistant's message. Both versions print these in one shape."""
-    if part["type"] == "text" and (at := part.get("time", {}).get("end")):
-        return Said(at, part["text"]) if part["text"].strip() else None
-    if part["type"] != "tool" or part["state"]["status"] not in ("completed", "error"):
-        return None
-    state = part["state"]
-    metadata = state.get("metadata") or {}
-    status = metadata.get("metadata", metadata).get("exit")
-    problem = state.get("error") or (f"exit status {status}" if status else "")
-    return Used(state["time"]["end"], part["tool"], _subject(state["input"]), str(problem))
+def used(at: int, tool: str, args: dict[str, Any], error: str | None, status: int | None) -> Used:
+    return Used(at, tool, _subject(args), error or (f"exit status {status}" if status else ""))
+
+
+def with_options(question: str, options: list[dict[str, str]]) -> str:
+    lines = [question]
+    for option in options:
+        label, meaning = option["label"], option.get("description")
+        lines.append(f"- {label}: {meaning}" if meaning and meaning != label else f"- {label}")
+    return "\n".join(lines)
 
 
 def _subject(args: dict[str, Any]) -> str:
@@ -69,7 +85,3 @@ def _subject(args: dict[str, Any]) -> str:
             named = (item for item in items if isinstance(item, dict))
             return "; ".join(str(item.get("title") or item.get("content")) for item in named)
     return str(next((args[name] for name in (*_SUBJECTS, "results") if name in args), ""))
-
-
-def questions(asked: dict[str, Any]) -> str:
-    return "The agent asked: " + " ".join(str(q["question"]) for q in asked["questions"])

@@ -1,111 +1,138 @@
 """Following a run to its outcome.
 
-Decisions are read from the store, which holds each one before the host hears of it. So none is
-missed when the daemon restarts, and none is printed after the work that it caused.
+The session is read from the store, which holds each decision before the host hears of it. So none
+is missed when the daemon restarts, and none is printed after the work that it caused.
 """
 
 import time
-from dataclasses import dataclass, field
+from contextlib import suppress
 
-from stackd.events.outbound import Decision, Outcome
-from stackd.host.headless.activity import Activity, Refused
-from stackd.host.headless.process import OpenCode, now
+from stackd.errors import UserError
+from stackd.events.outbound import Decision
+from stackd.events.reasons import Reason
+from stackd.host.headless.activity import Activity, Question
+from stackd.host.headless.checks import still_running
+from stackd.host.headless.clock import Clock
+from stackd.host.headless.opencode import OpenCode
+from stackd.host.headless.result import Ended, Result
 from stackd.host.headless.transcript import Transcript
 from stackd.policy.model import Policy
+from stackd.session.state import Session
 from stackd.store.history import History
-from stackd.text import one_line
 
 # How long an idle host may go without a decision, when stackd has given it no order.
 _PATIENCE_SECONDS = 45
 _PATIENCE_AFTER_ERROR_SECONDS = 5
 _TICK_SECONDS = 0.1
+# Far more than are made in one tick. They are only shown: the outcome is the session's.
+_DECISIONS_READ = 20
 
 
-@dataclass
-class Result:
-    outcome: Outcome
-    reason: str
-    summary: str
-    evidence: list[str] = field(default_factory=list)
-    session: str | None = None
+class Record:
+    """What the store holds of one run. Make it before the host gets the task."""
+
+    def __init__(self, project: str, run: str, earlier: str | None) -> None:
+        self._project, self._run = project, run
+        self._seen: set[str] = set()
+        self._begun = True
+        self.session: Session | None = None
+        """None while the store has no record of it, or only an earlier run's."""
+        if earlier:
+            with History.open() as history:
+                self._begun = history.session(project, earlier) is None
+                self._new_decisions(history, earlier)
+
+    def read(self, name: str) -> list[Decision]:
+        """Bring `session` up to date, and give the decisions that are new."""
+        # A store that cannot be read just now gives no outcome, and so no false one.
+        with suppress(UserError), History.open() as history:
+            session = history.session(self._project, name)
+            # A record that is lost takes the earlier run's ending with it.
+            if session is None or (
+                session.run and session.run.id == self._run and session.run.started
+            ):
+                self._begun = True
+            self.session = session if self._begun else None
+            return self._new_decisions(history, name)
+        return []
+
+    def _new_decisions(self, history: History, name: str) -> list[Decision]:
+        latest = history.latest_decisions(self._project, name, _DECISIONS_READ)
+        new = [decision for decision in latest if decision.id and decision.id not in self._seen]
+        self._seen.update(decision.id for decision in new)
+        return new
 
 
 class Follower:
-    def __init__(self, host: OpenCode, project: str, policy: Policy, out: Transcript) -> None:
-        self._host, self._project, self._out = host, project, out
+    def __init__(
+        self, host: OpenCode, record: Record, policy: Policy, clock: Clock, out: Transcript
+    ) -> None:
+        self._host, self._record, self._clock, self._out = host, record, clock, out
         self._longest_order = max(
             policy.checks.timeout_seconds,
             policy.waiting.background_seconds,
             policy.waiting.max_seconds,
         )
-        self._started = now()
-        self._read = 0
-        self._ending: Decision | None = None
-        self._orders: set[str] = set()
-        self._last_sign = self._last_look = time.monotonic()
-        self.refusals: list[str] = []
+        self._orders: dict[str, str] = {}
+        """The orders that the host is carrying out, each with its command if it is a check."""
+        self._wait = ""
+        self._last_sign = time.monotonic()
 
-    def follow(self) -> Result:
+    def follow(self) -> Result | Question:
+        """The daemon's outcome, or a question that holds the agent. Raises Ended without either."""
+        self._last_sign = time.monotonic()
         while True:
-            gone, busy = self._host.gone, self._host.busy
+            gone, busy, late = self._host.gone, self._host.busy, self._clock.left <= 0
             self._catch_up()
-            if self._ending and self._ending.outcome and (gone or not busy):
-                end = self._ending
-                evidence = [line for line in end.evidence if line != end.summary]
-                return Result(self._ending.outcome, end.reason, end.summary, evidence)
-            if time.monotonic() - self._last_look > 1:
-                self._look_at_orders()
+            if not self._host.questions.empty():
+                return self._host.questions.get()
+            ending = self._record.session and self._record.session.ending
+            if ending and (gone or late or not busy):
+                return Result.of(ending.reason, ending.summary, ending)
+            if late:
+                raise self._clock.reached(self._holdup())
             if busy:
                 self._last_sign = time.monotonic()
             if gone or time.monotonic() - self._last_sign > self._patience():
-                return self._undecided(gone)
+                raise self._undecided(gone)
             time.sleep(_TICK_SECONDS)
 
     def _catch_up(self) -> None:
-        decisions = self._new_decisions()
-        if decisions:
+        decisions = self._record.read(self._host.session or "")
+        held = self._record.session.held if self._record.session else {}
+        orders = {ref: h.order.command if h.order.do == "check" else "" for ref, h in held.items()}
+        if decisions or orders != self._orders:
+            self._last_sign = time.monotonic()
             # Let the words that were decided on arrive, so that they are printed first.
             time.sleep(_TICK_SECONDS)
         items: list[Activity | Decision] = []
         while not self._host.activity.empty():
             items.append(self._host.activity.get())
-        for item in sorted(items + decisions + self._new_decisions(), key=lambda item: item.at):
-            self._last_sign = time.monotonic()
-            if isinstance(item, Refused):
-                self.refusals.append(item.text)
-            if isinstance(item, Decision) and (item.outcome or item.action in ("continue", "wait")):
-                self._ending = item
+        decisions += self._record.read(self._host.session or "") if items else []
+        for item in sorted(items + decisions, key=lambda item: item.at):
+            if isinstance(item, Decision):
+                self._wait = item.summary if item.action == "wait" else ""
             if not (isinstance(item, Decision) and item.outcome):
                 self._out.show(item)
+        for ref, command in orders.items():
+            if command and ref not in self._orders:
+                self._out.checking(command)
+        self._orders = orders
 
-    def _new_decisions(self) -> list[Decision]:
-        if self._host.session is None:
-            return []
-        with History.open() as history:
-            new = history.decisions(self._project, self._host.session)[self._read :]
-        self._read += len(new)
-        return [decision for decision in new if decision.at >= self._started]
-
-    def _look_at_orders(self) -> None:
-        with History.open() as history:
-            session = history.project(self._project).sessions.get(self._host.session or "")
-        held = session.held if session else {}
-        if set(held) != self._orders:
-            self._last_sign = time.monotonic()
-        for ref, waiting in held.items():
-            if ref not in self._orders and waiting.order.do == "check":
-                self._out.line("stackd", "magenta", f"checking: {one_line(waiting.order.command)}")
-        self._orders, self._last_look = set(held), time.monotonic()
+    def _holdup(self) -> str:
+        """What the run was waiting for, if that is known."""
+        if running := next(filter(None, self._orders.values()), ""):
+            return still_running(running)
+        return self._wait if self._orders else self._host.delay
 
     def _patience(self) -> float:
         if self._orders:
             return self._longest_order + _PATIENCE_SECONDS
         return _PATIENCE_AFTER_ERROR_SECONDS if self._host.error else _PATIENCE_SECONDS
 
-    def _undecided(self, gone: bool) -> Result:
+    def _undecided(self, gone: bool) -> Ended:
         if self._host.error:
-            return Result("error", "host_error", f"OpenCode failed: {self._host.error}")
+            return Ended(Reason.HOST_ERROR, f"OpenCode failed: {self._host.error}")
         summary = f"OpenCode {'exited' if gone else 'stopped'}, and stackd made no decision."
-        printed = [line.rstrip() for line in self._host.log if line.strip()]
         advice = "The work is not shown to be done. `stackd doctor` looks for the cause."
-        return Result("error", "no_decision", summary, [*printed, advice])
+        return Ended(Reason.NO_DECISION, summary, *self._host.log, advice)

@@ -1,28 +1,19 @@
 """An OpenCode process that belongs to this run, and ends with it."""
 
 import os
-import queue
 import re
 import shutil
 import signal
 import subprocess
 import threading
-import time
-from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from typing import IO
 
 from stackd.errors import UserError
-from stackd.host.headless.activity import Activity, Task
 
 # Reads a pipe from this process, and ends the group if that closes without a word: we were killed.
 _GUARD = 'read -r _ || { kill -s TERM -- "-$0" && sleep 3 && kill -s KILL -- "-$0"; }'
-
-
-def now() -> int:
-    return int(time.time() * 1000)
 
 
 def find() -> tuple[str, int]:
@@ -47,59 +38,17 @@ def find() -> tuple[str, int]:
     return program, int(version[1])
 
 
-class OpenCode(ABC):
-    """Threads read the process, and keep the attributes up to date."""
+class Process:
+    """`take` gets each line of its standard output, in a thread."""
 
-    def __init__(self, program: str, env: dict[str, str]) -> None:
-        self.program = program
-        self.env = env
-        self.activity: queue.Queue[Activity] = queue.Queue()
-        self.session: str | None = None
-        self.busy = False
-        self.error = ""
-        """What ended the latest turn, if something did."""
+    def __init__(self, command: list[str], env: dict[str, str], take: Callable[[str], None]):
         self.log: deque[str] = deque(maxlen=12)
-        self._process: subprocess.Popen[str] | None = None
-        self._guard: subprocess.Popen[bytes] | None = None
-        self._readers: list[threading.Thread] = []
-
-    @abstractmethod
-    def start(self, task: Task) -> None: ...
-
-    @abstractmethod
-    def interrupt(self) -> None:
-        """Have it end the turn, and with that its commands and checks."""
-
-    @property
-    def gone(self) -> bool:
-        """It has exited, and what it printed has been read."""
-        if self._process is None or self._process.poll() is None:
-            return False
-        # A command left in the background may hold the pipes open.
-        while self._readers:
-            self._readers.pop().join(1)
-        return True
-
-    def close(self) -> None:
-        if self._process is None:
-            return
-        if self._process.poll() is None:
-            self.interrupt()
-        for ending in (signal.SIGTERM, signal.SIGKILL):
-            # macOS answers EPERM for a group that holds only the dead.
-            with suppress(ProcessLookupError, PermissionError):
-                os.killpg(self._process.pid, ending)
-            with suppress(subprocess.TimeoutExpired):
-                self._process.wait(5)
-        if self._guard:
-            self._guard.communicate(b"closed\n")
-
-    def _spawn(self, args: list[str], stdin: IO[bytes] | int) -> subprocess.Popen[str]:
+        """The end of its standard error."""
         # In a session of its own, Ctrl-C does not reach it before we have stopped its work.
         self._process = subprocess.Popen(
-            [self.program, *args],
-            env=self.env,
-            stdin=stdin,
+            command,
+            env=env,
+            stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
             encoding="utf-8",
@@ -113,15 +62,41 @@ class OpenCode(ABC):
             stderr=subprocess.DEVNULL,
             start_new_session=True,
         )
-        return self._process
+        self._readers = [
+            read_lines(self._process.stdout, take),
+            read_lines(self._process.stderr, self.log.append),
+        ]
 
-    def _follow(self, lines: Iterable[str] | None, take: Callable[[str], None]) -> None:
-        def read() -> None:
-            with suppress(OSError):
-                for line in lines or ():
-                    # A line of a shape that we do not know must not end the reading.
-                    with suppress(ValueError, LookupError, TypeError, AttributeError):
-                        take(line)
+    @property
+    def gone(self) -> bool:
+        """It has exited, and what it printed has been read."""
+        if self._process.poll() is None:
+            return False
+        # A command left in the background may hold the pipes open.
+        while self._readers:
+            self._readers.pop().join(1)
+        return True
 
-        self._readers.append(threading.Thread(target=read, daemon=True))
-        self._readers[-1].start()
+    def end(self) -> None:
+        for ending in (signal.SIGTERM, signal.SIGKILL):
+            # macOS answers EPERM for a group that holds only the dead.
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(self._process.pid, ending)
+            with suppress(subprocess.TimeoutExpired):
+                self._process.wait(5)
+        self._guard.communicate(b"closed\n")
+
+
+def read_lines(lines: Iterable[str] | None, take: Callable[[str], None]) -> threading.Thread:
+    """Start a thread that gives each line to `take`."""
+
+    def read() -> None:
+        with suppress(OSError):
+            for line in lines or ():
+                # A line of a shape that we do not know must not end the reading.
+                with suppress(ValueError, LookupError, TypeError, AttributeError):
+                    take(line)
+
+    reader = threading.Thread(target=read, daemon=True)
+    reader.start()
+    return reader

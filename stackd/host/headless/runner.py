@@ -1,126 +1,191 @@
-"""One run, from its checks on the way in to its exit status."""
+"""One run, from its checks at the start to its exit status."""
 
-import os
-import signal
+import shlex
+import tempfile
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+import uuid
+from contextlib import ExitStack, suppress
+from dataclasses import replace
 from pathlib import Path
 
 from stackd import client, paths
-from stackd.config import layers
+from stackd.core import start
 from stackd.errors import UserError
-from stackd.events.inbound import WHOLE_PROJECT
-from stackd.events.outbound import Outcome
-from stackd.host import install
-from stackd.host.headless import process
-from stackd.host.headless.activity import Task
-from stackd.host.headless.follower import Follower, Result
-from stackd.host.headless.opencode1 import OpenCode1
-from stackd.host.headless.opencode2 import OpenCode2
+from stackd.events import inbound
+from stackd.events.outbound import Findings, Reply
+from stackd.events.reasons import Reason
+from stackd.host.headless import launch, terms
+from stackd.host.headless.activity import Question, Task
+from stackd.host.headless.checks import Checks, grade
+from stackd.host.headless.clock import Clock
+from stackd.host.headless.follower import Follower, Record
+from stackd.host.headless.result import Ended, Result
+from stackd.host.headless.signals import Interrupted, interruptible
 from stackd.host.headless.transcript import Transcript
-from stackd.policy.values import check_command
-from stackd.store.history import History
+from stackd.workspace import handover, shell
+from stackd.workspace.fingerprint import Fingerprint
 
-# 2 is a mistake in the command line.
-EXIT_STATUS: dict[Outcome, int] = {
-    "done": 0,
-    "error": 1,
-    "needs_you": 3,
-    "stuck": 4,
-    "limit": 5,
-    "stopped": 6,
-}
-_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 _NOTIFY_SECONDS = 1
+_DAEMON_SECONDS = 3
+_UNANSWERED = "Nobody was there to answer."
 
 
-class Interrupted(BaseException):
-    def __init__(self, number: int) -> None:
-        self.signal = signal.Signals(number)
+def run(task: Task, out: Transcript) -> Result:
+    """See the task through. The result has been printed, and nothing is left running."""
+    began, this, failure = time.monotonic(), None, ""
+
+    def end(ended: Ended) -> Result:
+        return this.end(ended) if this else Result.of(ended.reason, ended.summary)
+
+    with ExitStack() as cleanup:
+        try:
+            with interruptible():
+                this = Run(task, out, cleanup)
+                result = this.see_through()
+        except Ended as ended:
+            result = end(ended)
+        except Interrupted as interruption:
+            result = end(Ended(Reason.INTERRUPTED, f"Interrupted by {interruption.signal.name}."))
+            result.exit_status = 128 + interruption.signal
+        except (UserError, OSError) as error:
+            failure = str(error)
+            result = end(Ended(Reason.HOST_ERROR if this else Reason.NO_DECISION, failure))
+        if this:
+            this.complete(result)
+    result.seconds = round(time.monotonic() - began, 1)
+    if failure:
+        out.error(failure)
+    else:
+        out.ending(result, this.hint() if this and result.outcome != "done" else "")
+    return result
 
 
-def run(task: Task, out: Transcript) -> tuple[Result, int]:
-    """The result, which has been printed, and the exit status."""
-    project = paths.project_root(Path.cwd())
-    check = all_of([*filter(str.strip, [os.environ.get("STACK_CHECK", "")]), *task.checks])
-    program, version = process.find()
-    if not install.copies(project):
-        raise UserError("stackd is not installed in OpenCode. Run `stackd install` first.")
-    policy = layers.load(project).policy
-    client.ensure()
-    # OpenCode believes PWD over its real working directory.
-    own = {"STACK_AUTONOMY_LEVEL": "auto", "STACK_CHECK": check, "PWD": str(Path.cwd())}
-    host = (OpenCode1 if version < 2 else OpenCode2)(program, {**os.environ, **own})
-    follower = Follower(host, str(project), policy, out)
-    try:
-        with _closing(host):
-            host.start(task)
-            result = _with_refusals(follower.follow(), follower.refusals, bool(check))
-            if policy.notify.command:
-                # The plugin starts it on hearing the outcome, so its host must live until then.
-                time.sleep(_NOTIFY_SECONDS)
-        status = EXIT_STATUS[result.outcome]
-    except Interrupted as interruption:
-        result = Result("stopped", "interrupted", f"Interrupted by {interruption.signal.name}.")
-        status = 128 + interruption.signal
-    result.session = host.session
-    out.ending(result.outcome, result.summary, result.evidence)
-    if result.session and result.outcome != "done":
-        out.line("", "", f'To go on: stackd run --session {result.session} "MESSAGE"', dim=True)
-    return result, status
+class Run:
+    def __init__(self, task: Task, out: Transcript, cleanup: ExitStack) -> None:
+        project = paths.project_root(Path.cwd())
+        self._folder = cleanup.enter_context(tempfile.TemporaryDirectory(prefix="stackd-run-"))
+        self._host = launch.prepare(project, self._folder, out)
+        cleanup.callback(self._host.close)
+        self._terms = terms.settle(task, project)
+        self._task, self._out = replace(task, session=self._terms.session), out
+        self._id, self._project, self._question = uuid.uuid4().hex, str(project), ""
+        policy = self._terms.policy
+        self._clock = Clock(policy.limits.minutes)
+        self._checks = Checks(
+            self._terms.checks, self._project, policy.checks.timeout_seconds, self._clock, out
+        )
+        self._record = Record(self._project, self._id, self._terms.session)
 
-
-def latest_session() -> str:
-    with History.open() as history:
-        rows = history.sessions(str(paths.project_root(Path.cwd())))
-    for row in rows:
-        if row.parent is None and row.id != WHOLE_PROJECT:
-            return row.id
-    raise UserError("stackd has seen no session in this project. Leave out --continue.")
-
-
-def all_of(commands: list[str]) -> str:
-    """One shell command that passes when each of these does."""
-    try:
-        commands = list(dict.fromkeys(map(check_command, commands)))
-    except ValueError as error:
-        raise UserError(f"A check cannot be used: {error}.") from None
-    if len(commands) == 1:
-        return commands[0]
-    # A comment or a here-document would swallow a bracket on its own line.
-    return " && ".join(f"( {c}\n)" if "#" in c or "\n" in c else f"( {c} )" for c in commands)
-
-
-def _with_refusals(result: Result, refusals: list[str], checked: bool) -> Result:
-    """After a refusal the person is needed, unless a check shows that the work got done anyway."""
-    if not refusals:
+    def see_through(self) -> Result:
+        """The daemon's outcome, where the run agrees with it. Any other is raised as Ended."""
+        for remark in self._terms.remarks:
+            self._out.note(remark)
+        handover.write(self._folder, self._project, self._begin().model_dump(mode="json"))
+        self._host.start(self._task)
+        self._clock.start()
+        result = self._follow()
+        if result.outcome == "done":
+            self._confirm(result)
+        if self._needs_the_person(result):
+            raise Ended(Reason.UNANSWERED, _UNANSWERED, result.summary)
+        if self._terms.policy.notify.command:
+            # The plugin starts it on hearing the outcome, so its host must live until then.
+            time.sleep(_NOTIFY_SECONDS)
         return result
-    refusals = list(dict.fromkeys(refusals))
-    if result.outcome in ("error", "limit") or (result.outcome == "done" and checked):
-        result.evidence += refusals
+
+    def end(self, ended: Ended) -> Result:
+        """The result for an outcome of the run's own. The daemon is told, so that they agree."""
+        found: Findings | None = None
+        if self._host.session:
+            event = inbound.RunEnded(
+                id=uuid.uuid4().hex,
+                project=self._project,
+                session=self._host.session,
+                reason=ended.reason.value,
+                summary=ended.summary,
+                evidence=[*self._unanswered(), *ended.evidence],
+                question=self._question or None,
+            )
+            with suppress(UserError, OSError):
+                body = event.model_dump(mode="json")
+                reply = Reply(**client.request("POST", "/v1/events", body, _DAEMON_SECONDS))
+                found = next((d for d in reversed(reply.decisions) if d.outcome), None)
+                for notice in reply.notices:
+                    if notice.command:
+                        shell.notify(notice.command, self._project, notice.env)
+            self._record.read(self._host.session)
+        result = Result.of(ended.reason, ended.summary, found)
+        result.evidence = [*ended.evidence, *result.evidence]
+        if ended.reason == Reason.UNPROVEN:
+            result.proof = None
         return result
-    return Result("needs_you", "unanswered", "Nobody was there to answer.", refusals)
 
+    def complete(self, result: Result) -> None:
+        """Add what the run knows by itself."""
+        result.session, result.refused = self._host.session, list(self._host.refused)
+        result.question = self._question or result.question
+        result.checks = self._checks.merged(result.checks)
+        lines = dict.fromkeys([*self._unanswered(), *result.evidence])
+        result.evidence = [line for line in lines if line != result.summary]
+        if session := self._record.session:
+            result.tokens, result.cost = session.spent.tokens, session.spent.cost
+            result.continuations = session.spent.continuations
 
-@contextmanager
-def _closing(host: process.OpenCode) -> Iterator[None]:
-    """Turn the first signal into `Interrupted`, and let no later one cut the clean-up short."""
-    closing = False
+    def hint(self) -> str:
+        """The command that goes on with this task, on the same terms."""
+        if not self._host.session:
+            return ""
+        task, stored = self._task, self._record.session and self._record.session.task
+        kept = stored and stored.open and set(stored.given) == set(self._terms.given)
+        options: list[tuple[str, object]] = [("check", c) for c in self._terms.given if not kept]
+        options += [(name, getattr(task, name)) for name in ("model", "variant", "agent", "policy")]
+        options += [(f"max-{name}", f"{value:.15g}") for name, value in task.limits.items()]
+        words = [f"--{name} {shlex.quote(str(value))}" for name, value in options if value]
+        return " ".join([f'stackd run --session {self._host.session} "MESSAGE"', *words])
 
-    def interrupt(number: int, _frame: object) -> None:
-        nonlocal closing
-        if not closing:
-            closing = True
-            raise Interrupted(number)
+    def _begin(self) -> inbound.Run:
+        """Measure the start of a new task, before any token is spent."""
+        run = inbound.Run(id=self._id, checks=self._terms.given, policy=self._terms.values)
+        if self._terms.start is not None:
+            for command, report in self._checks.reports.items():
+                report.start = self._terms.start.get(command)
+        elif self._terms.checks and self._terms.policy.checks.baseline:
+            self._clock.start()
+            run.start = self._checks.measure_start()
+            self._clock.stop()
+            obstacle, remarks = start.review(run.start, self._task.text)
+            if obstacle:
+                raise Ended(Reason.CHECK_CANNOT_RUN, obstacle)
+            for remark in remarks:
+                self._out.note(remark)
+            run.files = Fingerprint(self._project).scan()
+        return run
 
-    # Under `nohup`, SIGHUP stays ignored.
-    wanted = [s for s in _SIGNALS if s != signal.SIGHUP or signal.getsignal(s) != signal.SIG_IGN]
-    before = {number: signal.signal(number, interrupt) for number in wanted}
-    try:
-        yield
-    finally:
-        closing = True
-        host.close()
-        for number, handler in before.items():
-            signal.signal(number, handler)
+    def _follow(self) -> Result:
+        follower = Follower(self._host, self._record, self._terms.policy, self._clock, self._out)
+        while isinstance(found := follower.follow(), Question):
+            self._question = found.text
+            # The agent goes on without its answer only when the work needs none.
+            if not self._checks.prove_the_work():
+                raise Ended(Reason.UNANSWERED, _UNANSWERED)
+            self._host.dismiss(found)
+        return found
+
+    def _confirm(self, result: Result) -> None:
+        """The daemon may have lost the checks, so its word is not enough for exit status 0."""
+        self._checks.require_passes(handover.passed(self._folder))
+        if self._terms.checks and result.proof in (None, "none"):
+            result.proof = grade(self._checks.merged(result.checks))
+            result.summary = f"The run ran your checks itself, and they pass: {result.proof}."
+
+    def _needs_the_person(self, result: Result) -> bool:
+        if result.outcome in ("error", "limit"):
+            return False
+        done = result.outcome == "done"
+        if self._question:
+            return not (done and result.proof == "proven")
+        return bool(self._host.refused) and not (done and self._terms.checks)
+
+    def _unanswered(self) -> list[str]:
+        asked = [f"The agent asked: {self._question}"] if self._question else []
+        return asked + self._host.refused

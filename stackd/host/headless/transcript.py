@@ -4,11 +4,14 @@ import textwrap
 
 import click
 
-from stackd.events.outbound import Decision, Outcome
+from stackd.events.outbound import CheckReport, CheckRun, Decision, Outcome
 from stackd.host.headless.activity import Activity, Refused, Said, Used
+from stackd.host.headless.result import Result
+from stackd.session.checks import describe
 from stackd.text import one_line, printable
 
 _COLOURS: dict[Outcome, str] = {"done": "green", "needs_you": "yellow", "stopped": "yellow"}
+_STATES = {"passed": "green", "failed": "red", "timeout": "timed out", "not_found": "unable to run"}
 
 
 class Transcript:
@@ -28,9 +31,31 @@ class Transcript:
         else:
             self.line("refused" if isinstance(item, Refused) else "host", "yellow", item.text)
 
-    def ending(self, outcome: Outcome, summary: str, evidence: list[str]) -> None:
-        self.line(outcome.replace("_", " "), _COLOURS.get(outcome, "red"), summary, bold=True)
+    def note(self, text: str) -> None:
+        self.line("stackd", "magenta", text)
+
+    def checking(self, command: str) -> None:
+        self.note(f"checking: {one_line(command)}")
+
+    def at_the_start(self, run: CheckRun, output: str) -> None:
+        self.line("stackd", "magenta", f"{_state(run)} at the start: {one_line(run.command)}")
+        self._evidence(_last_lines(output), dim=True)
+
+    def error(self, text: str) -> None:
+        click.echo(f"Error: {printable(text)}", err=True)
+
+    def ending(self, result: Result, hint: str) -> None:
+        colour = _COLOURS.get(result.outcome, "red")
+        self.line(result.outcome.replace("_", " "), colour, result.summary, bold=True)
+        for check in result.checks:
+            self._check(check)
+        shown = {describe(check.end) for check in result.checks if check.end}
+        evidence = [line for line in result.evidence if line not in shown]
+        if result.question and not any(result.question in t for t in (result.summary, *evidence)):
+            evidence.append(f"The agent asked: {result.question}")
         self._evidence(evidence, dim=False)
+        if hint:
+            self.line("", "", f"To go on: {hint}", dim=True)
 
     def line(self, who: str, colour: str, text: str, bold: bool = False, dim: bool = False) -> None:
         # Only our own lines start in the margin, so no text can pass for an outcome.
@@ -41,3 +66,17 @@ class Transcript:
     def _evidence(self, evidence: list[str], dim: bool) -> None:
         for text in evidence:
             self.line("", "", text, dim=dim)
+
+    def _check(self, check: CheckReport) -> None:
+        states = f"{_state(check.start)} at the start, {_state(check.end)} at the end"
+        self.line("", "", f"`{one_line(check.command)}`: {states}{', flaky' * check.flaky}")
+        if check.end and check.end.status != "passed":
+            self._evidence(_last_lines(check.output), dim=True)
+
+
+def _state(run: CheckRun | None) -> str:
+    return _STATES[run.status] if run else "not run"
+
+
+def _last_lines(output: str) -> list[str]:
+    return [f"  {one_line(line, 160)}" for line in output.splitlines() if line.strip()][-3:]

@@ -1,0 +1,100 @@
+"""A run's own checks: which they are, and running them without the host or the daemon."""
+
+import threading
+import uuid
+from concurrent.futures import ThreadPoolExecutor, wait
+
+from stackd.events.inbound import Ran
+from stackd.events.outbound import CheckReport, CheckRun, Grade
+from stackd.events.reasons import Reason
+from stackd.host.headless.clock import Clock
+from stackd.host.headless.opencode import now
+from stackd.host.headless.result import Ended
+from stackd.host.headless.transcript import Transcript
+from stackd.redact import redact
+from stackd.text import one_line, tail
+from stackd.workspace import shell
+
+_OUTPUT_LENGTH = 2000
+
+
+class Checks:
+    def __init__(
+        self, commands: list[str], project: str, seconds: float, clock: Clock, out: Transcript
+    ) -> None:
+        self.reports = {command: CheckReport(command=command) for command in commands}
+        """What the run has seen of each check by itself."""
+        self._project, self._seconds, self._clock, self._out = project, seconds, clock, out
+
+    def measure_start(self) -> list[Ran]:
+        results = []
+        for report in self.reports.values():
+            results.append(self._run(report))
+            report.start = _record(results[-1])
+            self._out.at_the_start(report.start, report.output)
+        return results
+
+    def require_passes(self, passed: set[str]) -> None:
+        """Run each check that is not known to pass on the files as they are. All must pass."""
+        for report in self.reports.values():
+            if report.command not in passed:
+                report.end = _record(self._run(report))
+                if report.end.status != "passed":
+                    summary = (
+                        f"The work is not shown to be done: `{one_line(report.command)}` "
+                        "did not pass when the run itself checked it."
+                    )
+                    raise Ended(Reason.UNPROVEN, summary)
+
+    def prove_the_work(self) -> bool:
+        """Whether a check failed at the start, and all pass now."""
+        return grade(list(self.reports.values())) == "proven" and all(
+            self._run(report).status == "passed" for report in self.reports.values()
+        )
+
+    def merged(self, others: list[CheckReport]) -> list[CheckReport]:
+        """The daemon's reports, completed and corrected by the run's own."""
+        reports = {report.command: report for report in others}
+        for command, own in self.reports.items():
+            theirs = reports.get(command, own)
+            reports[command] = CheckReport(
+                command=command,
+                start=theirs.start or own.start,
+                end=own.end or theirs.end,
+                output=(own.end and own.output) or theirs.output or own.output,
+                flaky=theirs.flaky,
+            )
+        return list(reports.values())
+
+    def _run(self, report: CheckReport) -> Ran:
+        """In a thread, so that the time limit or a signal can end it from here."""
+        command, cancel = report.command, threading.Event()
+        self._out.checking(command)
+        with ThreadPoolExecutor(1) as pool:
+            try:
+                running = pool.submit(shell.run, command, self._project, self._seconds, cancel)
+                if not wait([running], max(0, self._clock.left)).done:
+                    raise self._clock.reached(still_running(command))
+            finally:
+                cancel.set()
+        ran = Ran.model_validate(running.result())
+        if ran.status != "passed":
+            report.output = tail(redact(ran.output), _OUTPUT_LENGTH)
+        return ran
+
+
+def grade(reports: list[CheckReport]) -> Grade:
+    """What these checks show, given that all of them pass."""
+    if any(report.start and report.start.status != "passed" for report in reports):
+        return "proven"
+    return "unbroken" if reports else "none"
+
+
+def still_running(command: str) -> str:
+    return f"The check `{one_line(command)}` was still running."
+
+
+def _record(ran: Ran) -> CheckRun:
+    fields = ran.model_dump(include={"command", "exit", "duration_ms", "problem"})
+    status = "failed" if ran.status == "aborted" else ran.status
+    return CheckRun(id=uuid.uuid4().hex, status=status, at=now(), **fields)

@@ -1,0 +1,109 @@
+"""The terms of a run: its session, checks and policy, from the command line and what is stored."""
+
+import os
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from stackd.config import layers, mistakes, policy_file
+from stackd.config.keys import value_of
+from stackd.errors import UserError
+from stackd.events.inbound import WHOLE_PROJECT
+from stackd.events.outbound import CheckRun
+from stackd.host.headless.activity import Task
+from stackd.policy.model import Policy
+from stackd.policy.values import check_command
+from stackd.store.history import History
+from stackd.text import one_line
+
+# The daemon or the host reads these once, for every session.
+_NOT_FOR_ONE_RUN = ("fleet.", "store.", "models.", "tools.")
+
+
+@dataclass
+class Terms:
+    policy: Policy
+    values: dict[str, Any]
+    """What this run changes in the policy, by dotted key."""
+    session: str | None = None
+    given: list[str] = field(default_factory=list)
+    """The task's own checks."""
+    checks: list[str] = field(default_factory=list)
+    """Those and the policy's."""
+    start: dict[str, CheckRun] | None = None
+    """How the checks went when the session's task began. None for a new task."""
+    remarks: list[str] = field(default_factory=list)
+    """What the person should know before the work begins."""
+
+
+def settle(task: Task, project: Path) -> Terms:
+    terms = _with_policy(task, project)
+    terms.session = _latest_session(project) if task.latest else task.session
+    _choose_checks(terms, task, project)
+    if terms.checks and Path.cwd() != project:
+        terms.remarks.append(f"Checks run in the project's root, {project}, not in this folder.")
+    return terms
+
+
+def _with_policy(task: Task, project: Path) -> Terms:
+    loaded = layers.load(project)
+    remarks = list(loaded.warnings)
+    values = policy_file.values(task.policy) if task.policy else {}
+    remarks += [
+        f"The project's check `{one_line(command)}` will not run, for want of `stackd trust`."
+        for command in loaded.untrusted
+        if command not in (*task.checks, *values.get("checks.commands", ()))
+    ]
+    if values.pop("autonomy.level", "auto") != "auto":
+        remarks.append(f"{task.policy}: autonomy.level is ignored, as a run is always at auto.")
+    shared = {key: values.pop(key) for key in list(values) if key.startswith(_NOT_FOR_ONE_RUN)}
+    if ignored := [key for key, value in shared.items() if value != value_of(loaded.policy, key)]:
+        remarks.append(
+            f"{task.policy}: stackd ignores its {', '.join(ignored)}, "
+            "which cannot be set for one run."
+        )
+    values |= {f"limits.{name}": value for name, value in task.limits.items()}
+    try:
+        policy = layers.laid_over(loaded.policy, values)
+    except ValidationError as error:
+        clashes = [f"with the policy in force, {p}" for p in mistakes.wrong_values(error)]
+        raise mistakes.refusal(task.policy or project, clashes) from None
+    return Terms(policy, {key: value_of(policy, key) for key in values}, remarks=remarks)
+
+
+def _latest_session(project: Path) -> str:
+    with History.open() as history:
+        rows = history.sessions(str(project))
+    for row in rows:
+        if row.parent is None and row.id != WHOLE_PROJECT:
+            return row.id
+    raise UserError("stackd has seen no session in this project. Leave out --continue.")
+
+
+def _choose_checks(terms: Terms, task: Task, project: Path) -> None:
+    with History.open() as history:
+        session = history.session(str(project), terms.session) if terms.session else None
+    earlier = session.task if session and session.task.open else None
+    # Only --check starts another task. STACK_CHECK alone adds to the open one's checks.
+    kept = earlier.given if earlier and not task.checks else []
+    variable = filter(str.strip, [os.environ.get("STACK_CHECK", "")])
+    terms.given = _usable([*kept, *variable, *task.checks])
+    pinned: list[str] = []
+    if earlier and set(terms.given) == set(earlier.given):
+        terms.given, pinned = earlier.given, earlier.checks
+        terms.start = {command: proof.shown() for command, proof in earlier.start.items()}
+    terms.checks = list(dict.fromkeys([*terms.given, *pinned, *terms.policy.checks.commands]))
+    if terms.start is not None and terms.checks:
+        named = ", ".join(f"`{one_line(command)}`" for command in terms.checks)
+        terms.remarks.append(f"The session's task goes on, with its checks: {named}")
+    elif terms.session and not terms.given:
+        terms.remarks.append("stackd knows of no open check of this session's. --check gives one.")
+
+
+def _usable(commands: list[str]) -> list[str]:
+    try:
+        return list(dict.fromkeys(map(check_command, commands)))
+    except ValueError as error:
+        raise UserError(f"A check cannot be used: {error}.") from None
