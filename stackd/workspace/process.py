@@ -9,7 +9,7 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import ExitStack, suppress
 from typing import Literal, NamedTuple
 
@@ -17,7 +17,7 @@ from stackd.workspace import keeper
 from stackd.workspace.environment import environment
 
 SHELL = shutil.which("/bin/bash") or shutil.which("bash") or "/bin/sh"
-_OUTPUT_BYTES = 32_000
+OUTPUT_BYTES = 32_000
 _POLL_S = 0.05
 # How long a keeper may take to end its command.
 _ENDING_S = 5
@@ -37,7 +37,12 @@ class Ended(NamedTuple):
 
 
 def execute(
-    script: Callable[[int], str], root: str, deadline: float, cancel: threading.Event
+    script: Callable[[int], str],
+    root: str,
+    deadline: float,
+    cancel: threading.Event,
+    env: Mapping[str, str] | None = None,
+    on_output: Callable[[bytes], None] | None = None,
 ) -> Ended:
     """`script` gets a descriptor for reports. `deadline` is on the clock of `time.monotonic`."""
     if cancel.is_set():
@@ -48,8 +53,8 @@ def execute(
         stack.callback(os.close, low)
         high = fcntl.fcntl(low, fcntl.F_DUPFD_CLOEXEC, _FIRST_REPORT_FD)
         stack.callback(os.close, high)
-        env = environment() | {"PWD": root}
-        order = marshal.dumps(([SHELL, "-c", script(high)], env))
+        variables = {**environment(), **(env or {}), "PWD": root}
+        order = marshal.dumps(([SHELL, "-c", script(high)], variables))
         child = subprocess.Popen(
             [sys.executable, "-I", "-S", keeper.__file__],
             cwd=root,
@@ -64,11 +69,15 @@ def execute(
         with suppress(BrokenPipeError):
             child.stdin.write(order)
             child.stdin.flush()
-        return _follow(child, reports, deadline, cancel)
+        return _follow(child, reports, deadline, cancel, on_output)
 
 
 def _follow(
-    child: subprocess.Popen[bytes], reports: int, deadline: float, cancel: threading.Event
+    child: subprocess.Popen[bytes],
+    reports: int,
+    deadline: float,
+    cancel: threading.Event,
+    on_output: Callable[[bytes], None] | None,
 ) -> Ended:
     assert child.stdin and child.stdout and child.stderr
     status, output = child.stdout.fileno(), child.stderr.fileno()
@@ -82,7 +91,9 @@ def _follow(
             ready = selector.select(seconds)
             for key, _ in ready:
                 if chunk := os.read(key.fd, 2**20):
-                    tails[key.fd] = (tails[key.fd] + chunk)[-_OUTPUT_BYTES:]
+                    tails[key.fd] = (tails[key.fd] + chunk)[-OUTPUT_BYTES:]
+                    if on_output and key.fd == output:
+                        on_output(chunk)
                 else:
                     selector.unregister(key.fd)
             return bool(ready)

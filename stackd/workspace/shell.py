@@ -4,7 +4,9 @@ import os
 import subprocess
 import threading
 import time
-from typing import Literal, TypedDict
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import Any, Literal, NotRequired, TypedDict
 
 from stackd.workspace import pipes, problems, syntax
 from stackd.workspace.environment import environment
@@ -23,6 +25,12 @@ class Ran(TypedDict):
     output: str
     duration_ms: int
     problem: str
+    tests: NotRequired[dict[str, Any] | None]
+    objection: NotRequired[str]
+    notice: NotRequired[str]
+    audit: NotRequired[dict[str, Any] | None]
+    unfinished: NotRequired[list[str]]
+    """Only from `results.run` to `results.compare`: where a runner quit before its end."""
 
 
 def run(
@@ -32,22 +40,37 @@ def run(
     cancel: threading.Event | None = None,
     *,
     pipefail: bool = True,
+    env: Mapping[str, str] | None = None,
+    on_output: Callable[[bytes], None] | None = None,
 ) -> Ran:
-    """Run a check in `root`. Without `pipefail`, a pipeline has its last command's status."""
+    """Run a check in `root`. Without `pipefail`, a pipeline has its last command's status.
+
+    `env` holds variables to add. `on_output` gets all of the output, as it comes.
+    """
     started = time.monotonic()
     folder = os.path.realpath(root)
     ran = Ran(command=command, status="not_found", exit=None, output="", duration_ms=0, problem="")
     try:
         ran["problem"] = problems.before_running(command, folder)
         if not ran["problem"]:
-            _run(ran, folder, started + seconds, cancel or threading.Event(), pipefail)
+            start = partial(
+                execute,
+                root=folder,
+                deadline=started + seconds,
+                cancel=cancel or threading.Event(),
+                env=env,
+                on_output=on_output,
+            )
+            _run(ran, folder, start, pipefail)
     except (OSError, UnicodeError) as error:
         ran["problem"] = f"the shell did not start: {error}"
     ran["duration_ms"] = round((time.monotonic() - started) * 1000)
     return ran
 
 
-def _run(ran: Ran, root: str, deadline: float, cancel: threading.Event, pipefail: bool) -> None:
+def _run(
+    ran: Ran, root: str, start: Callable[[Callable[[int], str]], Ended], pipefail: bool
+) -> None:
     command = ran["command"]
     known = syntax.commands(command)
     piped = pipefail and ("|" in command if known is None else any(c.feeds for c in known))
@@ -59,12 +82,9 @@ def _run(ran: Ran, root: str, deadline: float, cancel: threading.Event, pipefail
         return
 
     def as_written() -> Ended:
-        return execute(lambda _: command, root, deadline, cancel)
+        return start(lambda _: command)
 
-    if piped:
-        ended = execute(lambda fd: pipes.guarded(command, commands, fd), root, deadline, cancel)
-    else:
-        ended = as_written()
+    ended = start(lambda fd: pipes.guarded(command, commands, fd)) if piped else as_written()
     unstarted = _unstarted(ended)
     # A failure before a pipe may be the very reason for the pass, as in `! pytest | grep FAILED`.
     if piped and ended.exit == 0 and not unstarted and (ended.reports or known is None):

@@ -1,0 +1,83 @@
+"""Sets the variables through which pytest, Node and Go give a result for each test."""
+
+import json
+import os
+import re
+import shlex
+import shutil
+from collections.abc import Mapping
+from pathlib import Path
+
+from stackd.workspace.results import recipes
+
+# `-p NAME` stops pytest if NAME cannot be imported, and any script may replace PYTHONPATH. So the
+# plugin stands in for an empty package of the standard library, which pytest loads in its absence.
+_PLUGIN = "pydoc_data"
+_NODE_HOOK = "hook.cjs"
+_REFUSED = re.compile(r"Cannot find module|ERR_ACCESS_DENIED|NODE_OPTIONS")
+_GO_TEST = re.compile(r"(?:\$\(|`)?\b(?:go|GO\W?) test\b.*")
+_CAPTURED = re.compile(r"(?<!\|)\|(?!\|)|(?:\$\(|`)go test|(?<!2)>(?!&)")
+
+
+def install(folder: Path, command: str, root: str, env: Mapping[str, str]) -> dict[str, str]:
+    """Put the hooks into `folder`, and return the variables to set on top of `env`."""
+    here = Path(__file__).parent
+    (folder / "runs").mkdir()
+    (folder / _PLUGIN).mkdir()
+    shutil.copyfile(here / "pytest_hook.py", folder / _PLUGIN / "__init__.py")
+    shutil.copyfile(here / "node_hook.cjs", folder / _NODE_HOOK)
+    project = recipes.read(command, root)
+
+    def free(name: str) -> bool:
+        """False if the project has a default for the variable, which ours would displace."""
+        default = rf"\b{name}\s*\?=|\$\{{{name}:?[-=+]|(?:ifn?def |-[zn] \W*){name}\b"
+        return bool(env.get(name)) or not re.search(default, project.scripts)
+
+    ours = {}
+    options = f"-p {_PLUGIN}"
+    if "PYTHONPATH" in project.scripts and not project.sets_pythonpath:
+        options += f" -o {shlex.quote(f'pythonpath={shlex.quote(str(folder))}')}"
+    if free("PYTEST_ADDOPTS"):
+        ours["PYTEST_ADDOPTS"] = options
+        # Where it is unset, `$PYTHONPATH:src` also names the current folder.
+        extended = re.search(r"\$[{(]?PYTHONPATH", project.scripts) and not env.get("PYTHONPATH")
+        if free("PYTHONPATH") and not extended:
+            ours["PYTHONPATH"] = str(folder)
+    if free("NODE_OPTIONS"):
+        ours["NODE_OPTIONS"] = "--require " + json.dumps(
+            str(folder / _NODE_HOOK), ensure_ascii=False
+        )
+    # A Makefile may hand GOFLAGS to `go build`, and a pipe would read the longer output.
+    if not re.search(r"GOFLAGS|\bgo test\b.* -(?:v|json)\b", project.scripts) and not any(
+        _CAPTURED.search(line) for line in [command, *_GO_TEST.findall(project.scripts)]
+    ):
+        theirs = env.get("GOFLAGS") or _saved_goflags(env)
+        if not re.search(r"-(?:test\.)?(?:v|json)\b", theirs):
+            env = {**env, "GOFLAGS": theirs}
+            ours["GOFLAGS"] = "-test.v"
+
+    values, added = {}, {}
+    for name, text in ours.items():
+        gap = os.pathsep if name == "PYTHONPATH" else " "
+        values[name] = f"{env[name]}{gap}{text}" if env.get(name) else text
+        added[name] = [gap + text, text + gap, text]
+    (folder / "added.json").write_text(json.dumps(added))
+    return values
+
+
+def refused(output: str, folder: Path) -> bool:
+    """Whether a Node could not load the hook: it is very old, confined, or in a container."""
+    named = folder.name in output or "--require is not allowed" in output
+    return named and _REFUSED.search(output) is not None
+
+
+def _saved_goflags(env: Mapping[str, str]) -> str:
+    """What `go env -w` has saved, which the variable would hide."""
+    home = env.get("HOME", "")
+    folders = [
+        env.get("XDG_CONFIG_HOME") or f"{home}/.config",
+        f"{home}/Library/Application Support",
+    ]
+    files = [env["GOENV"]] if env.get("GOENV") else [f"{folder}/go/env" for folder in folders]
+    saved = re.search(r"^GOFLAGS=(.*)", "\n".join(recipes.text(Path(f)) for f in files), re.M)
+    return saved[1] if saved else ""
