@@ -42,6 +42,16 @@ def database() -> Path:
     return state_dir() / "stackd.db"
 
 
+def checkpoints_home() -> Path:
+    return state_dir() / "checkpoints"
+
+
+def checkpoints_dir(project: Path) -> Path:
+    import hashlib
+
+    return checkpoints_home() / hashlib.sha256(bytes(project)).hexdigest()[:16]
+
+
 def socket_pointer() -> Path:
     """A file that holds the socket's path, for clients whose environment is not the daemon's."""
     return state_dir() / "socket-path"

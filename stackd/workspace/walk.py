@@ -6,10 +6,11 @@ import re
 _MOST_FILES = 20_000
 _MOST_FOLDERS = 5000
 # What tools leave behind as they run. It is not the agent's work, even where git would list it.
-_LITTER = re.compile(
-    r"(^|/)(\.git|\.hg|\.svn|node_modules|\.?venv|__pycache__|\.(pytest|mypy|ruff)_cache|\.tox"
-    r"|\.hypothesis|\.cache|\.coverage|\.DS_Store)(/|\Z)"
+LITTER = (
+    *(".git", ".hg", ".svn", "node_modules", "venv", ".venv", "__pycache__", ".pytest_cache"),
+    *(".mypy_cache", ".ruff_cache", ".tox", ".hypothesis", ".cache", ".coverage", ".DS_Store"),
 )
+_LITTER = re.compile(rf"(^|/)({'|'.join(map(re.escape, LITTER))})(/|\Z)")
 
 
 def is_litter(path: str) -> bool:

@@ -1,0 +1,53 @@
+"""What is known of each checkpoint: one JSON file in its task's folder."""
+
+import json
+import time
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from stackd.workspace.checkpoints.repository import CheckpointError, write
+from stackd.workspace.checkpoints.snapshot import Snapshot
+
+SUFFIX = ".checkpoint"
+
+
+@dataclass
+class Record:
+    task: str
+    number: int
+    files: Snapshot
+    session: str = ""
+    at: float = field(default_factory=time.time)
+    summary: str = ""
+    note: str = ""
+    passing: int | None = None
+    failing: int | None = None
+    protect: list[str] = field(default_factory=list)
+    unsaved: dict[str, str] = field(default_factory=dict)
+    """A digest of each ignored file that `protect` matched at the start."""
+
+    def keep(self, folder: Path) -> None:
+        fields = vars(self) | {"files": vars(self.files)}
+        write(folder / f"{self.number}{SUFFIX}", json.dumps(fields).encode())
+
+
+def read(folder: Path, number: int) -> Record | None:
+    file = folder / f"{number}{SUFFIX}"
+    try:
+        fields = json.loads(file.read_bytes())
+        return Record(**fields | {"files": Snapshot(**fields["files"])})
+    except FileNotFoundError:
+        return None
+    except (ValueError, TypeError, KeyError):
+        raise CheckpointError(f"{file} is damaged. Delete it to go on without it.") from None
+
+
+def read_all(folder: Path) -> list[Record]:
+    numbers = sorted(int(file.stem) for file in folder.glob(f"*{SUFFIX}"))
+    return [record for number in numbers if (record := read(folder, number))]
+
+
+def best(rounds: list[Record]) -> Record | None:
+    """The latest of the rounds with the most checks passing, then the fewest tests failing."""
+    known = (each for each in reversed(rounds) if each.failing is not None)
+    return min(known, key=lambda each: (-(each.passing or 0), each.failing), default=None)
