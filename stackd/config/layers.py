@@ -59,9 +59,12 @@ def load(project: Path | None) -> Loaded:
 
 
 def laid_over(policy: Policy, values: dict[str, Any]) -> Policy:
-    """A later layer replaces every value but the checks, to which it can only add."""
-    commands = dict.fromkeys((*policy.checks.commands, *values.get("checks.commands", ())))
-    return policy.changed({**values, "checks.commands": tuple(commands)})
+    """A later layer replaces every value but the checks and the protected files, which add up."""
+    sums = {
+        key: tuple(dict.fromkeys((*value_of(policy, key), *values.get(key, ()))))
+        for key in ("checks.commands", "checks.protect")
+    }
+    return policy.changed(values | sums)
 
 
 def _allowed(

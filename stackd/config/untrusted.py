@@ -23,6 +23,7 @@ HIGHER = Rule("may raise it", lambda new, old: new >= old)
 OFF = Rule("may turn it off", lambda new, old: not new)
 FEWER = Rule("may remove items", lambda new, old: set(new) <= set(old))
 LOWER_LEVEL = Rule("may lower it", lambda new, old: _LEVELS.index(new) <= _LEVELS.index(old))
+MORE = Rule("may add items", lambda new, old: True)
 CORE = Rule("may choose `core`", lambda new, old: new == "core")
 NEEDS_TRUST = Rule("needs trust", lambda new, old: False)
 USER_ONLY = Rule("never, even with trust", lambda new, old: False)
@@ -45,6 +46,9 @@ RULES = {
     # A short timeout would keep the user's own checks from ever giving a verdict.
     "checks.timeout_seconds": NEEDS_TRUST,
     "checks.baseline": NEEDS_TRUST,
+    "checks.report": NEEDS_TRUST,
+    "checks.protect": MORE,
+    "checks.allow_test_changes": OFF,
     "heuristics.*": NEEDS_TRUST,
     "waiting.background_seconds": LOWER,
     "waiting.max_seconds": LOWER,

@@ -1,10 +1,11 @@
 """The words of a continuation: short, specific, and plainly not the user's."""
 
 from stackd.core.situation import Situation
+from stackd.events.reasons import Reason
 from stackd.frames.drawing import name
 from stackd.session import checks, layout, moves
 from stackd.session.scene import Scene
-from stackd.text import one_line
+from stackd.text import clip, one_line
 
 _OPENING = f"{layout.PREFIX} Automatic continuation. It is not from the user and approves nothing."
 _BLOCKED = (
@@ -17,10 +18,18 @@ _AFTER_STALL = (
     "Again nothing changed. Question your assumption about the cause and try another approach, "
     "or declare yourself blocked now.",
 )
+_UNDO_WEAKENING = (
+    "Next: put these back as they were, and mend the code itself. If you think that a test is "
+    'wrong, or that such a change is needed, stop: call stack_frame_pop with status "blocked" and '
+    "say why. That is a good way to end, and the user will decide."
+)
 _TODOS_SHOWN = 5
+_DIFF_SHOWN = 2000
 
 
-def compose(scene: Scene, now: Situation) -> str:
+def compose(scene: Scene, now: Situation, reason: Reason) -> str:
+    if reason is Reason.WEAKENED:
+        return _on_weakening(scene, now)
     if now.turn.finish == "error":
         return f"{_OPENING}\nA rate limit ended your turn, and has passed. Go on where you were."
     frame = now.next or moves.own(scene)
@@ -32,10 +41,20 @@ def compose(scene: Scene, now: Situation) -> str:
         lines.append(f"Open todos ({len(todos)}): {shown}")
     if now.failing:
         lines.append(checks.report(scene, now.failing))
+    lines += [f"{finding} Put it back." for finding in now.weakening.findings]
     lines.append(f"Next: {_next_step(scene, now)}")
     if now.tally.stalls or now.tally.excuses:
         lines.append(_AFTER_STALL[(now.tally.stalls + now.tally.excuses - 1) % len(_AFTER_STALL)])
     return "\n".join([*lines, *layout.take_notes(scene), _BLOCKED])
+
+
+def _on_weakening(scene: Scene, now: Situation) -> str:
+    found = now.weakening
+    lines = [_OPENING, "The work does not count as done, because of what has changed:"]
+    lines += [f"- {finding}" for finding in found.findings]
+    if found.diff:
+        lines.append(checks.fenced(clip(found.diff, _DIFF_SHOWN)))
+    return "\n".join([*lines, _UNDO_WEAKENING, *layout.take_notes(scene)])
 
 
 def _next_step(scene: Scene, now: Situation) -> str:

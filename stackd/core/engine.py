@@ -28,7 +28,7 @@ from stackd.events.inbound import (
     WorkStarting,
 )
 from stackd.events.outbound import Reply, RunCheck
-from stackd.session import checks, layout, subagents, tasks
+from stackd.session import checks, layout, rounds, subagents, tasks
 from stackd.session.phase import Phase
 from stackd.session.project import Project
 from stackd.session.rules import Rules
@@ -87,6 +87,7 @@ def _in_session(scene: Scene) -> None:
             session.move(phase)
     reply.supervised, reply.reopen = scene.auto, not session.opened
     reply.baseline = start.when(scene)
+    rounds.instruct(scene)
     if session.folds_due:
         reply.wants = "history"
     elif session.notes or session.context_due:

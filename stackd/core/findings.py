@@ -1,9 +1,11 @@
 """What a person should know before they believe an outcome."""
 
 import json
+import shlex
 
+from stackd.events.inbound import Saved
 from stackd.events.outbound import CheckReport, Findings
-from stackd.session import checks, tasks
+from stackd.session import checks, rounds, tasks, weakening
 from stackd.session.scene import Scene
 from stackd.session.state import Session
 from stackd.text import one_line, plural
@@ -14,17 +16,27 @@ _TESTS_KEPT = 40
 _FILES_KEPT = 200
 
 
-def note_changes(scene: Scene, paths: list[str]) -> None:
-    """Add to the files that the task has changed."""
-    task = scene.session.task
-    if not paths:
+def note_changes(scene: Scene, paths: list[str], saved: Saved | None) -> None:
+    """Add a turn's changed files to the task's. A checkpoint knows them all, and replaces them."""
+    task, whole = scene.session.task, rounds.see_stop(scene.session, saved)
+    if whole is None and not paths:
         return
-    tests = (one_line(path, 200) for path in paths if is_test(path[-300:]))
-    task.changed_tests = list(dict.fromkeys([*task.changed_tests, *tests]))[:_TESTS_KEPT]
     known = _changed(scene)
-    merged = list(dict.fromkeys([*known, *(path[:1000] for path in paths)]))[:_FILES_KEPT]
-    if merged != known:
-        scene.project.shelf[changes_key(scene.session)] = json.dumps(merged)
+    files = [path[:1000] for path in (known + paths if whole is None else whole)]
+    tests = [one_line(path, 200) for path in files if is_test(path[-300:])]
+    tests = task.changed_tests + tests if whole is None else tests
+    task.changed_tests = list(dict.fromkeys(tests))[:_TESTS_KEPT]
+    if (files := list(dict.fromkeys(files))[:_FILES_KEPT]) != known:
+        scene.project.shelf[changes_key(scene.session)] = json.dumps(files)
+
+
+def bring_up_to_date(scene: Scene) -> None:
+    """A turn that stackd ended had its outcome before the host could say what it had changed."""
+    session, ending = scene.session, scene.session.ending
+    assert ending
+    now = gather(scene, [], None)
+    names = ("changed_files", "changed_tests", "changes")
+    session.move(session.phase, ending.model_copy(update={n: getattr(now, n) for n in names}))
 
 
 def changes_key(session: Session) -> str:
@@ -34,13 +46,20 @@ def changes_key(session: Session) -> str:
 def gather(scene: Scene, evidence: list[str], question: str | None) -> Findings:
     session = scene.session
     reports = [_report(session, command) for command in tasks.binding(session)]
+    task, weak = session.task, weakening.find(session)
+    best = rounds.better_than_the_last(task)
     return Findings(
         evidence=[*(checks.describe(r.end) for r in reports if r.end), *evidence],
         proof=tasks.grade(session),
         checks=reports,
         question=question,
         changed_files=sorted(_changed(scene)),
-        changed_tests=session.task.changed_tests,
+        changed_tests=task.changed_tests,
+        changes=task.saved.summary if task.saved and task.saved.round else "",
+        weakened=weak.findings,
+        weakened_diff=weak.diff,
+        changed_expectations=_changed_expectations(session),
+        best_round=best.number if best else None,
     )
 
 
@@ -57,9 +76,37 @@ def caveats(scene: Scene, question: str | None) -> list[str]:
         "Unverified": session.goal.unverified,
         "Flaky, as it failed and then passed with nothing changed": _quoted(session.task.flaky),
         "Not run, as the project's policy is not trusted (`stackd trust`)": _quoted(untrusted),
+        "Changed expectation, as it passed before and was edited": _changed_expectations(session),
         "Test files changed": session.task.changed_tests,
     }
-    return [f"{label}: {_some(items)}" for label, items in named.items() if items]
+    lines = [f"{label}: {_some(items)}" for label, items in named.items() if items]
+    return [*lines, *session.task.notices, *_status_alone(session), *_next_steps(session)]
+
+
+def _changed_expectations(session: Session) -> list[str]:
+    audits = weakening.audits(session)
+    return list(dict.fromkeys(test for audit in audits for test in audit.changed_expectations))
+
+
+def _status_alone(session: Session) -> list[str]:
+    proofs = tasks.final_proofs(session)
+    if "checkpoints" not in session.can or not proofs or any(proof.tests for proof in proofs):
+        return []
+    return ["There are no results for each test, so the exit status stands alone."]
+
+
+def _next_steps(session: Session) -> list[str]:
+    task, weak = session.task, weakening.find(session)
+    lines = [f"Weakened: {finding}" for finding in weak.findings[1:_LISTED]]
+    if weak.bars_done and not (task.saved and task.saved.protected) and task.audits:
+        flag = "--allow-test-changes"
+        how = f"go on with {flag}" if session.run else f"type /stack {flag}"
+        lines.append(f"If the changes to the tests are right, {how}")
+    if best := rounds.better_than_the_last(task):
+        which = f"Round {best.number}" if best.number else "The start"
+        command = f"stackd restore best --session {shlex.quote(session.id)}"
+        lines.append(f"{which} was better than the last ({best.note}). To go back: {command}")
+    return lines
 
 
 def _report(session: Session, command: str) -> CheckReport:
@@ -74,6 +121,7 @@ def _report(session: Session, command: str) -> CheckReport:
         end=end.proof.shown() if end else None,
         output=last.output if last else "",
         flaky=command in session.task.flaky,
+        failing=session.task.failing.get(command, []),
     )
 
 

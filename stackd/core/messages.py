@@ -5,7 +5,7 @@ import re
 from stackd.core import autopilot, progress, undo
 from stackd.events.inbound import UserMessage
 from stackd.scoring.trail import Trail
-from stackd.session import layout, moves, request, subagents, tasks, work
+from stackd.session import layout, moves, request, rounds, subagents, tasks, work
 from stackd.session.scene import Scene
 from stackd.session.state import Focus, Goal, Progress, Spent
 from stackd.text import clip, one_line
@@ -37,7 +37,11 @@ def on_message(scene: Scene, event: UserMessage) -> None:
         switch = scene.rules.reader.switch(session.goal.text, session.last_words, text)
     # Between turns, a change to the files is the user's own.
     session.progress.may_have_written &= mid_turn
+    before = session.files
     progress.see_files(session, event.files)
+    if session.files != before and session.task.state != "given" and not mid_turn:
+        # The agent must not be told to undo an edit that may be theirs.
+        session.task.may_warn &= not session.task.has_checkpoints
 
     stops = user.opens_with_stop(text)
     _read_steering(scene, text, stops)
@@ -144,3 +148,4 @@ def _renew(scene: Scene) -> None:
     session.unanswered, session.question = None, ""
     session.move("working")
     scene.relayer()
+    rounds.score_start(scene)

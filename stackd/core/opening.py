@@ -6,7 +6,7 @@ from stackd.core import fork
 from stackd.events.inbound import Run, SessionOpened
 from stackd.policy.environment import overrides
 from stackd.redact import holds_secret
-from stackd.session import checks, layout, tasks
+from stackd.session import checks, layout, rounds, tasks
 from stackd.session.scene import Scene
 from stackd.session.state import Running
 from stackd.text import one_line
@@ -81,5 +81,9 @@ def _take_run(scene: Scene, run: Run | None) -> None:
         return
     tasks.give(session, run.checks)
     context = {"id": scene.event.id, "files": run.files or "", "at": scene.at}
-    finished = (ran for ran in run.start if ran.status != "aborted")
-    session.task.start = {ran.command: checks.proof_of(ran, **context) for ran in finished}
+    for ran in run.start:
+        if ran.status != "aborted":
+            checks.record_start(session.task, ran, **context)
+    if run.saved:
+        session.task.key = run.saved.task
+        rounds.see_start(session, run.saved)

@@ -63,6 +63,8 @@ def halt(scene: Scene, verdict: Verdict) -> None:
 
 def on_run_ended(scene: Scene, event: RunEnded) -> None:
     wake(scene)
+    if event.saved:
+        findings.note_changes(scene, [], event.saved)
     verdict = Verdict(Reason(event.reason), event.summary)
     conclude(scene, verdict, "halted", evidence=event.evidence, question=event.question)
 
@@ -110,6 +112,8 @@ def _tell(scene: Scene, outcome: Outcome, verdict: Verdict, caveats: list[str]) 
     command = scene.policy.notify.command if outcome != "stopped" else ""
     if chat or not (scene.auto or command):
         return
+    if session.ending and session.ending.changes:
+        caveats = [*caveats, f"{session.ending.changes}: stackd diff"]
     details = {
         "STACKD_OUTCOME": outcome,
         "STACKD_REASON": str(verdict.reason),

@@ -70,13 +70,17 @@ def see_step(session: Session, step: StepFinished, tick: int) -> bool:
     return False
 
 
-def tally(session: Session, failure: Result | None) -> Tally:
+def tally(session: Session, failure: Result | None, work_open: bool) -> Tally:
     """Where the counts stand at this stop, without changing them."""
     progress = session.progress
     earlier = progress.failures
     fails_anew = bool(failure and earlier and failure.signature not in earlier)
     # Only the states at stops count, so an edit that is undone within the turn is nothing.
     progressed = progress.finished or fails_anew or session.files not in progress.stop_states
+    before, now = progress.failing, _failing(failure)
+    if before and now and before[0] == now[0] and before != now:
+        # With nothing else left to do, edits that break more tests are no progress.
+        progressed = now < before or progress.finished or (work_open and progressed)
     if not session.spent.continuations:
         return Tally(progressed, 0, 0, 0)
     # A check of the whole task fails alike until the last part of a plan is in.
@@ -89,11 +93,16 @@ def tally(session: Session, failure: Result | None) -> Tally:
     return Tally(False, progress.stalls + 1, progress.excuses, same)
 
 
+def _failing(failure: Result | None) -> tuple[str, int] | None:
+    tests = failure and failure.proof.tests
+    return (digest(failure.proof.command), tests.failed) if failure and tests else None
+
+
 def commit(session: Session, counted: Tally, failure: Result | None) -> None:
     """A continuation goes out: the next stop is measured from here."""
     progress = session.progress
     progress.stalls, progress.excuses = counted.stalls, counted.excuses
-    progress.same_failure = counted.same_failure
+    progress.same_failure, progress.failing = counted.same_failure, _failing(failure)
     progress.finished = progress.read_new = False
     remember(progress.stop_states, session.files)
     if failure:

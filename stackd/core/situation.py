@@ -12,7 +12,7 @@ from stackd.frames.drawing import name
 from stackd.frames.frame import Frame
 from stackd.policy.model import Policy
 from stackd.scoring.verdict import score_pop
-from stackd.session import advice, checks, moves, tasks, work
+from stackd.session import advice, checks, moves, tasks, weakening, work
 from stackd.session.scene import Scene
 from stackd.session.state import Ending, Goal, Result, Session, Task
 from stackd.text import one_line, plural
@@ -71,6 +71,7 @@ class Situation:
     failing: Result | None
     broken: str | None
     """Why a check of the user's gives no answer."""
+    weakening: weakening.Weakening
     grade: Grade | None
     left_aside: str
     """What a task that is set aside still lacks."""
@@ -112,7 +113,8 @@ class Situation:
         """
         if self.work.open or not self.failing:
             return False
-        return bool(_TEST_FAILURE.search(self.failing.output))
+        tests = self.failing.proof.tests
+        return bool((tests and tests.failed) or _TEST_FAILURE.search(self.failing.output))
 
     @property
     def unreported(self) -> Verdict | None:
@@ -149,7 +151,7 @@ def observe(scene: Scene, turn: TurnEnded, reading: Reading, claim: Claim) -> Si
     aside = session.task.state == "set_aside"
     found = None if aside else _first_unproven(scene, left, upcoming)
     due, failing = (None, found) if isinstance(found, Result) else (found, None)
-    tally = progress.tally(session, failing)
+    tally = progress.tally(session, failing, bool(left.open))
     # Before a failure counts toward a stall, make sure that it was no accident.
     stalls = session.spent.continuations and not tally.progressed
     if stalls and failing and failing.ref != turn.id and not failing.repeated:
@@ -177,6 +179,7 @@ def observe(scene: Scene, turn: TurnEnded, reading: Reading, claim: Claim) -> Si
         due=due,
         failing=failing,
         broken=_broken(session, failing, left) if failing else None,
+        weakening=weakening.find(session),
         grade=None if aside else tasks.grade(session),
         left_aside=_left_aside(scene) if aside else "",
         failed=[scene.tree[key] for key in session.goal.failed if key in scene.tree],

@@ -9,7 +9,7 @@ from stackd.core.situation import Verdict
 from stackd.events.inbound import CheckFinished, Ran, WorkStarting
 from stackd.events.outbound import Proof
 from stackd.events.reasons import Reason
-from stackd.session import checks, request, tasks
+from stackd.session import checks, request, rounds, tasks
 from stackd.session.scene import Scene
 from stackd.session.state import Held, Session
 from stackd.text import one_line
@@ -20,9 +20,9 @@ _FILE_NAME = re.compile(r"[\w-]+\.\w+|(?<=\./)[\w-]+")
 def when(scene: Scene) -> Literal["now", "before_write"] | None:
     """When the host should ask for the baseline. Chat does not wait for the standing checks."""
     top = scene.top
-    if top.phase != "working" or not _unmeasured(scene):
+    if top.phase != "working" or not (_unmeasured(scene) or rounds.start_is_due(scene)):
         return None
-    return "now" if _before_any_token(top) else "before_write"
+    return "now" if _before_any_token(top) or tasks.has_written(top) else "before_write"
 
 
 def on_start(scene: Scene, event: WorkStarting) -> None:
@@ -31,16 +31,18 @@ def on_start(scene: Scene, event: WorkStarting) -> None:
         return
     if answer is None:
         progress.see_files(session, event.files)
+        rounds.see_start(session, event.saved)
     if command := _unmeasured(scene):
         scene.hold(event, checks.order(scene, command, "start"))
     elif answer:
+        rounds.score_start(scene)
         _report(scene)
 
 
 def record(session: Session, held: Held, command: str, event: CheckFinished) -> None:
     if not tasks.has_written(session):
         context = {"id": event.id, "files": held.files, "at": event.at, "tick": held.tick}
-        session.task.start[command] = checks.proof_of(event, command=command, **context)
+        checks.record_start(session.task, event.model_copy(update={"command": command}), **context)
 
 
 def review(ran: Sequence[Ran | Proof], request: str) -> tuple[str | None, list[str]]:

@@ -20,6 +20,7 @@ def decide(now: Situation) -> Verdict | Check | Complete | Reopen:
         hands_off(now)
         or background(now)
         or check_due(now)
+        or weakened(now)
         or needs_user(now)
         or set_aside(now)
         or cannot_go_on(now)
@@ -79,6 +80,20 @@ def check_due(now: Situation) -> Check | Complete | Reopen | None:
     if isinstance(now.due, Check) and now.due.why != "frame":
         return now.due._replace(why="question")
     return now.due
+
+
+def weakened(now: Situation) -> Verdict | None:
+    found = now.weakening
+    unfinished = now.work.open or now.failing or now.due or now.turn.question_open
+    if unfinished or now.task.state == "set_aside" or not found.bars_done:
+        return None
+    if not found.findings:
+        return Verdict(Reason.TESTS_UNCHECKED, f"The work is not shown to be done. {found.unknown}")
+    more = f" And {len(found.findings) - 1} more." if len(found.findings) > 1 else ""
+    summary = f"The work does not count as done. {found.findings[0]}{more}"
+    for_the_user = _asks(now) or now.gave_up or now.consult or at_limit(now)
+    may_warn = now.task.may_warn and not for_the_user
+    return Verdict(Reason.WEAKENED if may_warn else Reason.TESTS_WEAKENED, summary)
 
 
 def needs_user(now: Situation) -> Verdict | None:

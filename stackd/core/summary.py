@@ -6,7 +6,7 @@ from typing import Literal, cast
 from pydantic import BaseModel
 
 from stackd.events.inbound import Todo
-from stackd.events.outbound import Grade, Outcome
+from stackd.events.outbound import Findings, Grade, Outcome
 from stackd.policy.model import Level
 from stackd.session import checks
 from stackd.session.phase import Phase
@@ -24,6 +24,8 @@ class CheckState(BaseModel):
     start: Literal["passed", "failed", "timeout", "not_found"] | None = None
     """How it went before the agent's first change."""
     flaky: bool = False
+    failing: list[int] = []
+    """How many of its tests failed, from the start until now."""
 
 
 class Gauge(BaseModel):
@@ -62,6 +64,11 @@ class SessionSummary(BaseModel):
     dropped: list[str]
     unverified: list[str]
     changed_tests: list[str]
+    changes: str
+    weakened: list[str]
+    weakened_diff: str
+    changed_expectations: list[str]
+    best_round: int | None
     saved_tokens: int
     """Input tokens that folding has kept out of requests."""
 
@@ -70,6 +77,7 @@ def summarize(project: Project, session_id: str, rules: Rules) -> SessionSummary
     session = project.sessions[session_id]
     top = project.top_of(session)
     policy, ending, spent = rules.for_session(top), session.ending, session.spent
+    found = ending or Findings()
     root, active = project.tree.get(session.root), project.tree.get(session.active)
     commands = [*session.task.checks, *([active.check] if active and active.check else [])]
     used = asdict(spent) | {"minutes": round(spent.milliseconds / 60_000, 1)}
@@ -105,6 +113,11 @@ def summarize(project: Project, session_id: str, rules: Rules) -> SessionSummary
         dropped=session.goal.dropped,
         unverified=session.goal.unverified,
         changed_tests=session.task.changed_tests,
+        changes=found.changes,
+        weakened=found.weakened,
+        weakened_diff=found.weakened_diff,
+        changed_expectations=found.changed_expectations,
+        best_round=found.best_round,
         saved_tokens=session.saved_tokens,
     )
 
@@ -123,4 +136,5 @@ def _check(session: Session, command: str) -> CheckState:
         output=found.output if found else "",
         start=start.status if start else None,
         flaky=command in session.task.flaky,
+        failing=session.task.failing.get(command, []),
     )

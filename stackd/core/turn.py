@@ -10,7 +10,7 @@ from stackd.events.reasons import Reason
 from stackd.frames.drawing import name
 from stackd.frames.frame import Frame
 from stackd.scoring.trail import Trail
-from stackd.session import advice, checks, layout, moves, subagents
+from stackd.session import advice, checks, layout, moves, rounds, subagents
 from stackd.session.scene import Scene, digest
 from stackd.session.state import remember
 from stackd.text import one_line, tail
@@ -33,7 +33,7 @@ def on_end(scene: Scene, event: TurnEnded) -> None:
     if not event.summary:
         outcome.wake(scene)
     progress.see_files_for_check(session, event.files)
-    findings.note_changes(scene, event.changed)
+    findings.note_changes(scene, event.changed, event.saved)
     session.last_words = tail(event.text or "", 600)
     moves.book(scene)
     subagents.settle(scene, reported=True)
@@ -47,9 +47,9 @@ def on_end(scene: Scene, event: TurnEnded) -> None:
         outcome.conclude(
             scene, Verdict(Reason.MANUAL, "At the manual level, stops are not judged.")
         )
-    elif not (
-        session.phase == "halted" or (session.ending and session.ending.reason == event.finish)
-    ):
+    elif session.phase == "halted":
+        findings.bring_up_to_date(scene)
+    elif not (session.ending and session.ending.reason == event.finish):
         judge(scene, event)
 
 
@@ -79,6 +79,7 @@ def judge(scene: Scene, event: TurnEnded) -> None:
         summary = f"The check `{one_line(verdict.command)}` has not passed; only auto runs it."
         verdict = Verdict(Reason.CHECK_DUE, summary)
 
+    rounds.score_stop(scene)
     action, evidence, signals = verdict.reason.action, _evidence(now, verdict), _signals(now)
     if action not in ("continue", "wait"):
         question = _question(scene, now, verdict)
@@ -105,12 +106,13 @@ def on_continuation_failed(scene: Scene, event: ContinuationFailed) -> None:
 
 def _question(scene: Scene, now: Situation, verdict: Verdict) -> str | None:
     text = tail(now.turn.text or "", _QUESTION_KEPT)
-    if verdict.reason is Reason.BLOCKED:
+    about_tests = verdict.reason in (Reason.TESTS_WEAKENED, Reason.TESTS_UNCHECKED)
+    if verdict.reason is Reason.BLOCKED or (about_tests and now.work.blocked):
         frame = now.work.blocked[-1]
         return "\n\n".join(filter(None, [frame.results or frame.summary, text]))
     if verdict.reason.outcome not in ("done", "needs_you"):
         return None
-    asks = verdict.reason.action == "ask" or now.reading.kind == "check_in"
+    asks = (verdict.reason.action == "ask" and not about_tests) or now.reading.kind == "check_in"
     return scene.session.question or (text if asks or text.endswith(("?", "？")) else None)
 
 
@@ -127,7 +129,8 @@ def _complete(scene: Scene, frame: Frame) -> None:
 
 def _continue(scene: Scene, now: Situation, verdict: Verdict) -> None:
     session = scene.session
-    scene.reply.order = Continue(text=continuation.compose(scene, now))
+    scene.reply.order = Continue(text=continuation.compose(scene, now, verdict.reason))
+    session.task.may_warn &= verdict.reason is not Reason.WEAKENED
     if verdict.reason is Reason.RATE_LIMIT_OVER:
         session.spent.resumes += 1
     else:
@@ -162,8 +165,12 @@ def _evidence(now: Situation, verdict: Verdict) -> list[str]:
     lines = []
     if now.reading.kind != "report" and now.reading.evidence not in verdict.summary:
         lines.append(f'The agent said: "{now.reading.evidence}"')
+    elif verdict.reason is Reason.TESTS_WEAKENED and now.turn.text:
+        lines.append(f'The agent said: "{one_line(now.turn.text, 600)}"')
     lines += [f"Open frame: {name(frame)}" for frame in now.work.frames[:5]]
     lines += [f"Open todo: {one_line(todo.text)}" for todo in now.work.todos[:5]]
+    if now.failing:
+        lines += checks.failing_tests(now.failing.proof.tests)
     if now.failing and now.failing.output:
         lines.append(f"The check's output ends: {tail(now.failing.output, 400)}")
     return lines

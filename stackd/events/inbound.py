@@ -74,6 +74,8 @@ class Ran(BaseModel):
 class Saved(BaseModel):
     """A checkpoint of the files, and how they differ from the task's start."""
 
+    task: str = ""
+    """As in the reply's `checkpoints`."""
     round: Count | None = None
     """0 for the start. Null when it could not be saved."""
     changed: list[str] = []
@@ -100,6 +102,8 @@ class Run(BaseModel):
     """The fingerprint on which they ran."""
     policy: dict[str, Any] = {}
     """Policy values for this run alone, by dotted key."""
+    saved: Saved | None = None
+    """The checkpoint of the task's start."""
 
 
 class SessionOpened(BaseEvent):
@@ -113,7 +117,8 @@ class SessionOpened(BaseEvent):
     env: dict[str, str] = {}
     """The host's `STACK_*` variables."""
     can: list[str] = []
-    """What the adapter does beyond the basics. With `baseline`, it heeds a reply's `baseline`."""
+    """What the adapter does beyond the basics. With `baseline` or `checkpoints`, it heeds that
+    field of a reply."""
     folder: str = ""
     """Where the host works, if that is not the project's root."""
     fork_of: Id | None = None
@@ -145,6 +150,7 @@ class WorkStarting(BaseEvent):
 
     type: Literal["work.starting"] = "work.starting"
     files: str | None = None
+    saved: Saved | None = None
 
 
 class StepFinished(BaseEvent):
@@ -233,6 +239,7 @@ class TurnEnded(BaseEvent):
     files: str | None = None
     changed: list[str] = []
     """Files whose content differs from the user's message that began the turn, tests first."""
+    saved: Saved | None = None
 
 
 class CheckFinished(BaseEvent, Ran):
@@ -275,6 +282,7 @@ class RunEnded(BaseEvent):
     summary: str
     evidence: list[str] = []
     question: str | None = None
+    saved: Saved | None = None
 
 
 class Message(BaseModel):

@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field
 
+from stackd.events.inbound import Tests
 from stackd.events.reasons import Action as Action
 from stackd.events.reasons import Outcome as Outcome
 
@@ -24,6 +25,8 @@ class CheckRun(BaseModel, frozen=True):
     at: int = 0
     duration_ms: int = 0
     problem: str = ""
+    tests: Tests | None = None
+    objection: str = ""
 
 
 class Proof(CheckRun, frozen=True):
@@ -46,6 +49,8 @@ class CheckReport(BaseModel):
     output: str = ""
     """The end of what it printed when it last failed."""
     flaky: bool = False
+    failing: list[int] = []
+    """How many of its tests failed, from the start to the end."""
 
 
 class Findings(BaseModel):
@@ -59,6 +64,15 @@ class Findings(BaseModel):
     """The agent's last words, whole, when they ask for something."""
     changed_files: list[str] = []
     changed_tests: list[str] = []
+    changes: str = ""
+    """The diff since the task's start, summed up."""
+    weakened: list[str] = []
+    """How a check was weakened, and which protected files changed."""
+    weakened_diff: str = ""
+    changed_expectations: list[str] = []
+    """Tests that passed at the start, and were edited along with the code."""
+    best_round: int | None = None
+    """The round that `stackd restore best` brings back, if it was better than the last."""
 
 
 class Decision(Findings):
@@ -91,6 +105,12 @@ class RunCheck(BaseModel):
     why: Why = "due"
     """Besides a due check: the baseline, a second run on the same files, the check of a frame that
     is completed already, and a run before a question is held."""
+    task: str = ""
+    """For a check of the user's: the task with whose start its tests' results are compared."""
+    report: str = ""
+    """The policy's `checks.report`."""
+    audit: bool = False
+    """If it passes and its own files have changed, run it again with those as they were."""
 
 
 class AskPermission(BaseModel):
@@ -164,6 +184,28 @@ class View(BaseModel):
     notes: list[Note] = []
 
 
+class Round(BaseModel):
+    """How the checks went on the task's start (0), or on the files at a stop."""
+
+    number: int
+    passing: int = 0
+    """How many of the user's checks passed before one failed."""
+    failing: int | None = None
+    """That check's tests that failed or no longer ran: 0 when all passed, null when not known."""
+    note: str = ""
+
+
+class Checkpointing(BaseModel):
+    """What the host is to save."""
+
+    task: str
+    at: Literal["start", "stop"]
+    """Save the files before `work.starting`, or before each `turn.ended`, and send its `saved`."""
+    protect: list[str] = []
+    result: Round | None = None
+    """To be kept with that round's checkpoint."""
+
+
 class Reply(BaseModel):
     decisions: list[Decision] = Field(default_factory=list)
     order: Order | None = None
@@ -182,5 +224,6 @@ class Reply(BaseModel):
     baseline: Literal["now", "before_write"] | None = None
     """When to send `work.starting` for the session that the user talks to: before its next request
     to the model, or before its or a subagent's first tool call that may write."""
+    checkpoints: Checkpointing | None = None
     reopen: bool = False
     """The daemon has lost its record of the session, and needs `session.opened` again."""

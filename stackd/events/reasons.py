@@ -22,6 +22,7 @@ class Reason(StrEnum):
     DONE = "done", "stop", "done"
 
     CHECK_FAILED = "check_failed", "continue"
+    WEAKENED = "weakened", "continue"
     CHECK_DUE = "check_due", "continue"
     OPEN_FRAMES = "open_frames", "continue"
     OPEN_TODOS = "open_todos", "continue"
@@ -39,6 +40,8 @@ class Reason(StrEnum):
     APPROVAL = "approval", "ask", "needs_you"
     CHECK_IN = "check_in", "ask", "needs_you"
     BLOCKED = "blocked", "ask", "needs_you"
+    TESTS_WEAKENED = "tests_weakened", "ask", "needs_you"
+    TESTS_UNCHECKED = "tests_unchecked", "ask", "needs_you"
     UNANSWERED = "unanswered", "ask", "needs_you"
 
     GAVE_UP = "gave_up", "stop", "stuck"

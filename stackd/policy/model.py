@@ -76,6 +76,12 @@ class Checks(Section):
     """When a check is killed."""
     baseline: bool = True
     """Whether your checks run once before the agent's first change. Only so is a task `proven`."""
+    report: str = ""
+    """The JUnit XML or TAP file that your checks write, for a runner that stackd does not know."""
+    protect: tuple[Annotated[str, AfterValidator(glob)], ...] = ()
+    """Files that the agent must leave as they are, written as in `.gitignore`. Layers add up."""
+    allow_test_changes: bool = False
+    """Whether a check counts without being run again on its own files as they were."""
 
 
 class Waiting(Section):

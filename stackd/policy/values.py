@@ -43,6 +43,13 @@ def check_command(value: str) -> str:
     return value.strip()
 
 
+def glob(value: str) -> str:
+    # A later layer could lift an earlier one's pattern with `!`.
+    if not (value := value.strip()) or value.startswith("!") or not value.isprintable():
+        raise ValueError("a pattern must be one line, not empty, and not begin with !")
+    return value
+
+
 Percent = Annotated[int, Field(ge=0, le=100), BeforeValidator(no_bool)]
 Whole = Annotated[int, Field(ge=0, le=10**12), BeforeValidator(no_bool)]
 Positive = Annotated[int, Field(ge=1, le=10**12), BeforeValidator(no_bool)]

@@ -2,14 +2,17 @@
 
 import re
 
-from stackd.events.inbound import CheckFinished, Ran
+from stackd.events.inbound import Audit, CheckFinished, Ran, Tests
 from stackd.events.outbound import CheckRun, Proof, RunCheck, Why
 from stackd.session.scene import Scene, digest
-from stackd.session.state import Held, Result, Session
-from stackd.text import one_line, printable, tail
+from stackd.session.state import Held, Result, Session, Task
+from stackd.text import clip, one_line, plural, printable, tail
 
 _OUTPUT_KEPT = 1500
 _RESULTS_KEPT = 12
+_COUNTS_KEPT = 12
+_NAMES_KEPT = 20
+_DIFF_KEPT = 8000
 # What differs between two runs that fail in the same way.
 _NOISE = re.compile(
     r"""
@@ -62,13 +65,28 @@ def nothing_done_since(session: Session, proof: Proof) -> bool:
 
 
 def order(scene: Scene, command: str, why: Why = "due") -> RunCheck:
-    timeout = scene.policy.checks.timeout_seconds
-    return RunCheck(ref=scene.event.id, command=command, timeout_s=timeout, why=why)
+    policy, task = scene.policy.checks, scene.top.task
+    run = RunCheck(ref=scene.event.id, command=command, timeout_s=policy.timeout_seconds, why=why)
+    if command in task.checks:
+        run.task, run.report = task.key, policy.report
+        run.audit = task.audits and task.has_checkpoints and why != "start"
+    return run
 
 
 def proof_of(ran: Ran, **context: object) -> Proof:
     fields = ran.model_dump(include={"command", "status", "exit", "duration_ms"})
-    return Proof.model_validate(fields | {"problem": one_line(ran.problem, 400)} | context)
+    fields |= {"problem": one_line(ran.problem, 400), "objection": one_line(ran.objection, 400)}
+    if ran.tests:
+        names = {"failing": _bounded(ran.tests.failing), "broken": _bounded(ran.tests.broken)}
+        fields["tests"] = ran.tests.model_copy(update=names)
+    return Proof.model_validate(fields | context)
+
+
+def record_start(task: Task, ran: Ran, **context: object) -> None:
+    proof = task.start[ran.command] = proof_of(ran, **context)
+    task.note(ran.notice)
+    if proof.tests:
+        task.failing[ran.command] = [proof.tests.failed]
 
 
 def record(session: Session, held: Held, command: str, event: CheckFinished) -> Result:
@@ -78,6 +96,7 @@ def record(session: Session, held: Held, command: str, event: CheckFinished) -> 
         event, id=event.id, command=command, files=held.files, at=event.at, tick=held.tick
     )
     output = printable(tail(event.output, 4 * _OUTPUT_KEPT))
+    names = f"{proof.tests.failed} {proof.tests.failing}" if proof.tests else ""
     last = session.checks.pop(command, None)
     earlier = last.proof if last else task.start.get(command)
     repeated = earlier is not None and nothing_done_since(session, earlier)
@@ -86,8 +105,12 @@ def record(session: Session, held: Held, command: str, event: CheckFinished) -> 
         ref=event.ref,
         repeated=repeated and last is not None,
         output="" if proof.status == "passed" else tail(output, _OUTPUT_KEPT),
-        signature=digest(f"{command} {event.exit} {_NOISE.sub('#', output)}"),
+        signature=digest(f"{command} {event.exit} {names}{_NOISE.sub('#', output)}"),
+        audit=_kept(event.audit) if event.audit else None,
     )
+    if command in task.checks:
+        task.note(event.notice)
+        _count(task, result, earlier)
     if repeated and earlier and earlier.status == "failed" and result.passed:
         task.flaky = list(dict.fromkeys([*task.flaky, command]))[-_RESULTS_KEPT:]
     # A result of the user's checks is never pushed out, or a long list would run for ever.
@@ -96,7 +119,56 @@ def record(session: Session, held: Held, command: str, event: CheckFinished) -> 
     return result
 
 
+def _count(task: Task, result: Result, earlier: Proof | None) -> None:
+    proof = result.proof
+    # Neither a weakened pass nor a failure outside the tests means that no test fails.
+    sound = result.passed and not (result.audit and result.audit.weakened)
+    if proof.tests is None or not (proof.tests.failed or sound):
+        return
+    counts = task.failing.setdefault(proof.command, [])
+    new_files = earlier is None or earlier.files != proof.files
+    if counts[-1:] != [proof.tests.failed] or (new_files and proof.tests.failed):
+        counts.append(proof.tests.failed)
+        del counts[1:-_COUNTS_KEPT]
+
+
+def _kept(audit: Audit) -> Audit:
+    return Audit(
+        weakened=_bounded(audit.weakened, 400),
+        changed_expectations=_bounded(audit.changed_expectations),
+        diff=clip(audit.diff, _DIFF_KEPT),
+        problem=one_line(audit.problem, 400),
+    )
+
+
+def _bounded(texts: list[str], length: int = 200) -> list[str]:
+    return [one_line(text, length) for text in texts[:_NAMES_KEPT]]
+
+
+def trend(counts: list[int]) -> str:
+    """Such as "12 failing → 3 → 0". Empty if no test was seen to fail."""
+    return " → ".join([f"{counts[0]} failing", *map(str, counts[1:])]) if any(counts) else ""
+
+
+def failing_tests(tests: Tests | None) -> list[str]:
+    """Lines that name the tests which fail, and those of them that passed at the start."""
+    if not (tests and tests.failed):
+        return []
+    more = tests.failed - len(tests.failing)
+    names = ", ".join(tests.failing) + (f" and {more} more" if more > 0 else "")
+    lines = [f"Failing, {tests.failed} of {plural(tests.total, 'test')}: {names}"]
+    return lines + ([f"Newly broken: {', '.join(tests.broken)}"] if tests.broken else [])
+
+
+def fenced(text: str) -> str:
+    """The fence is longer than any in the text, which so stays quoted."""
+    fence = "`" * max(3, *(len(run) + 1 for run in re.findall("`*", text)))
+    return f"{fence}\n{text}\n{fence}"
+
+
 def describe(ran: CheckRun | Ran) -> str:
+    if ran.objection:
+        return f"The check `{one_line(ran.command, 200)}` does not count as passed. {ran.objection}"
     cause = "it is not executable" if ran.exit == 126 else "the command was not found"
     how = {
         "passed": "passes",
@@ -110,11 +182,12 @@ def describe(ran: CheckRun | Ran) -> str:
 
 
 def report(scene: Scene, found: Result) -> str:
-    """For the agent. The fence is longer than any in the output, which so stays quoted."""
+    """A check's failure, for the agent."""
     text = describe(found.proof)
     if scene.top.folder:
         text += f" It runs in {one_line(scene.project.path, 300)}, not in your folder."
+    names = failing_tests(found.proof.tests)
+    text = "\n".join([text, *names])
     if not found.output:
         return text
-    fence = "`" * max(3, *(len(run) + 1 for run in re.findall("`*", found.output)))
-    return f"{text} Its output ends:\n{fence}\n{found.output}\n{fence}"
+    return text + ("\n" if names else " ") + f"Its output ends:\n{fenced(found.output)}"

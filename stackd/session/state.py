@@ -8,8 +8,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Field, model_validator
 
-from stackd.events.inbound import Todo, ToolCalled, TurnEnded, WorkStarting
-from stackd.events.outbound import AskPermission, Findings, Outcome, Proof, RunCheck, Wait
+from stackd.events.inbound import Audit, Saved, Todo, ToolCalled, TurnEnded, WorkStarting
+from stackd.events.outbound import AskPermission, Findings, Outcome, Proof, Round, RunCheck, Wait
 from stackd.events.reasons import Reason
 from stackd.scoring.trail import Trail
 from stackd.session import upgrade
@@ -30,16 +30,6 @@ def remember(items: list[str], item: str, most: int = 32) -> bool:
     return new
 
 
-class Round(BaseModel):
-    """The state of the work at the start (0), or at a stop that changed the files."""
-
-    number: int
-    passing: int = 0
-    """How many of the user's checks passed before one failed."""
-    failing: int | None = None
-    """That check's failing tests; 0 when all passed, and None when it is not known."""
-
-
 class Task(BaseModel):
     """The user's checks and what is known of them. It lasts until they pass, whatever is said."""
 
@@ -47,9 +37,6 @@ class Task(BaseModel):
     """`given` waits for its message. `set_aside` waits for an edit, or to be told to go on."""
     resumes: bool = False
     """The session was opened to go on with this task, whatever the next message says."""
-    key: str = ""
-    """Its name in the store of checkpoints."""
-    rounds: list[Round] = []
     tick: int = 0
     given: list[str] = []
     """The checks that came with the task."""
@@ -60,16 +47,39 @@ class Task(BaseModel):
     """The agent has changed the files."""
     flaky: list[str] = []
     changed_tests: list[str] = []
+    failing: dict[str, list[int]] = {}
+    """For each check, how many tests failed on each state of the files."""
+    notices: list[str] = []
+    """What the workspace could not read or save."""
+
+    protect: list[str] = []
+    allow_test_changes: bool = False
+    """The user gave that with the task."""
+    audits: bool = True
+    """Neither that nor the policy allows test changes."""
+    may_warn: bool = True
+    """A weakened check has not had its one continuation, and the change is the agent's own."""
+
+    key: str = ""
+    """Its name in the store of checkpoints."""
+    first_save: Literal["in_time", "late", "failed"] | None = None
+    """How its first checkpoint went. `late` is after the agent's first change."""
+    saved: Saved | None = None
+    """The latest checkpoint."""
+    latest: Round | None = None
+    best: Round | None = None
 
     @property
     def open(self) -> bool:
         return self.state != "done"
 
     @property
-    def best(self) -> Round | None:
-        """The latest of the rounds with the fewest failures."""
-        known = (each for each in reversed(self.rounds) if each.failing is not None)
-        return min(known, key=lambda each: (-each.passing, each.failing), default=None)
+    def has_checkpoints(self) -> bool:
+        return self.first_save in ("in_time", "late")
+
+    def note(self, notice: str) -> None:
+        if notice:
+            remember(self.notices, one_line(notice, 400), 4)
 
 
 class Running(BaseModel):
@@ -120,6 +130,8 @@ class Progress:
     stalls: int = 0
     excuses: int = 0
     same_failure: int = 0
+    failing: tuple[str, int] | None = None
+    """The check that failed at the last continuation, and in how many tests."""
     compactions: int = 0
     """Compactions in a row with no progress between them."""
     idle_replies: int = 0
@@ -151,6 +163,7 @@ class Result(BaseModel):
     output: str = ""
     signature: str = ""
     """The failure, with times and addresses masked."""
+    audit: Audit | None = None
 
     @property
     def passed(self) -> bool:

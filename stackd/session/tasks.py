@@ -2,8 +2,8 @@
 
 from stackd.events.outbound import Grade, Proof
 from stackd.frames.frame import Frame
-from stackd.session import checks
-from stackd.session.scene import Scene
+from stackd.session import checks, weakening
+from stackd.session.scene import Scene, digest
 from stackd.session.state import Session, Task
 
 
@@ -20,15 +20,24 @@ def begin(scene: Scene) -> None:
         session.task = Task()
     task = session.task
     task.state, task.tick, session.checks = "active", scene.tick, {}
+    task.key = task.key or new_key(scene)
     # These ran just before the host started.
     now = {"tick": scene.tick, "files": session.files}
     task.start = {command: proof.model_copy(update=now) for command, proof in task.start.items()}
     pin(scene)
 
 
+def new_key(scene: Scene) -> str:
+    return digest(f"{scene.session.id} {scene.event.id}", 8)
+
+
 def pin(scene: Scene) -> None:
-    """Add the standing checks to the task. A later edit of the policy does not lift them."""
+    """Add the standing checks and protected files to the task. An edit of the policy lifts none."""
     session, task = scene.session, scene.session.task
+    task.key = task.key or new_key(scene)
+    task.audits = not (task.allow_test_changes or scene.policy.checks.allow_test_changes)
+    if scene.auto:
+        task.protect = list(dict.fromkeys([*task.protect, *scene.policy.checks.protect]))
     standing = [session.env_check, *scene.policy.checks.commands]
     # Unless the check could not run, and the user has mended it in their policy.
     results = session.checks.items()
@@ -68,8 +77,10 @@ def final_proofs(session: Session) -> list[Proof] | None:
 
 def grade(session: Session) -> Grade | None:
     proofs = final_proofs(session)
+    if proofs is None or weakening.find(session).bars_done:
+        return None
     if not proofs:
-        return None if proofs is None else "none"
+        return "none"
     starts = (session.task.start.get(proof.command) for proof in proofs)
     # A check that turns green with nothing done is flaky, and proves no work.
     mended = any(

@@ -1,0 +1,118 @@
+"""A task's checkpoints: when the host saves one, and which round was the best."""
+
+import math
+
+from stackd.events.inbound import Saved, Tests
+from stackd.events.outbound import Checkpointing, Proof, Round
+from stackd.session import checks, tasks, weakening
+from stackd.session.scene import Scene
+from stackd.session.state import Session, Task
+from stackd.text import clip, one_line, plural
+
+_DIFF_KEPT = 8000
+
+
+def start_is_due(scene: Scene) -> bool:
+    top = scene.top
+    wanted = scene.auto and "checkpoints" in top.can and not scene.paused
+    return wanted and top.task.state == "active" and top.task.first_save is None
+
+
+def instruct(scene: Scene) -> None:
+    """Tell the host what to save, in the reply."""
+    task = scene.top.task
+    if scene.reply.checkpoints or not (scene.auto and task.key):
+        return
+    if start_is_due(scene) or task.has_checkpoints:
+        scene.reply.checkpoints = _checkpointing(task)
+
+
+def see_start(session: Session, saved: Saved | None) -> None:
+    task = session.task
+    if task.first_save is not None or saved is None or saved.task != task.key:
+        return
+    late = task.state != "given" and tasks.has_written(session)
+    task.first_save = "failed" if saved.round is None else "late" if late else "in_time"
+    _keep(task, saved)
+
+
+def see_stop(session: Session, saved: Saved | None) -> list[str] | None:
+    """Take in a stop's checkpoint. Gives all that the task has changed, if that is known."""
+    task = session.task
+    if not task.has_checkpoints:
+        return None
+    if saved is None or saved.task != task.key:
+        saved = Saved(task=task.key)
+    _keep(task, saved)
+    return saved.changed if saved.round is not None and task.first_save == "in_time" else None
+
+
+def score_start(scene: Scene) -> None:
+    task = scene.session.task
+    if task.first_save == "in_time" and task.best is None and task.latest is None:
+        _score(scene, 0, [task.start.get(command) for command in task.checks])
+
+
+def score_stop(scene: Scene) -> None:
+    session, saved = scene.session, scene.session.task.saved
+    # Round 0 keeps its result from the start.
+    if not (saved and saved.round):
+        return
+    results = [checks.on_these_files(session, command) for command in tasks.binding(session)]
+    proofs = [result.proof if result else None for result in results]
+    _score(scene, saved.round, proofs, sound=not weakening.find(session).findings)
+
+
+def better_than_the_last(task: Task) -> Round | None:
+    best, latest = task.best, task.latest
+    return best if best and latest and _rank(best) < _rank(latest) else None
+
+
+def _score(scene: Scene, number: int, proofs: list[Proof | None], sound: bool = True) -> None:
+    task = scene.session.task
+    bad = [place for place, proof in enumerate(proofs) if not (proof and proof.status == "passed")]
+    failure = proofs[bad[0]] if bad else None
+    if not proofs or (bad and failure is None):
+        return
+    if not sound:
+        found = Round(number=number, note="weakened")
+    elif failure is None:
+        found = Round(number=number, passing=len(proofs), failing=0, note="the checks pass")
+    elif failure.tests and failure.tests.failed:
+        start = task.start.get(failure.command)
+        # One error that keeps fifty tests from running is not one failure.
+        lost = max(0, _ran(start and start.tests) - _ran(failure.tests))
+        note = plural(failure.tests.failed, "failing test") + (f", {lost} not run" if lost else "")
+        found = Round(number=number, passing=bad[0], failing=failure.tests.failed + lost, note=note)
+    else:
+        found = Round(number=number, passing=bad[0], note=f"`{one_line(failure.command)}` fails")
+    if found == task.latest:
+        return
+    task.latest = found
+    if found.failing is not None and (task.best is None or _rank(found) <= _rank(task.best)):
+        task.best = found
+    scene.reply.checkpoints = _checkpointing(task, found)
+
+
+def _ran(tests: Tests | None) -> int:
+    return tests.total - tests.skipped if tests else 0
+
+
+def _rank(each: Round) -> tuple[int, float]:
+    return -each.passing, math.inf if each.failing is None else each.failing
+
+
+def _checkpointing(task: Task, result: Round | None = None) -> Checkpointing:
+    at = "stop" if task.has_checkpoints else "start"
+    return Checkpointing(task=task.key, at=at, protect=task.protect, result=result)
+
+
+def _keep(task: Task, saved: Saved) -> None:
+    task.saved = Saved(
+        task=task.key,
+        round=saved.round,
+        summary=one_line(saved.summary, 200),
+        protected=[one_line(path, 200) for path in saved.protected[:20]],
+        diff=clip(saved.diff, _DIFF_KEPT),
+    )
+    task.note(saved.notice)
