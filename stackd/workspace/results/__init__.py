@@ -1,6 +1,7 @@
 """Runs a check, unchanged, and finds the result of each of its tests."""
 
 import os
+import re
 import tempfile
 import threading
 import time
@@ -10,13 +11,16 @@ from pathlib import Path
 
 from stackd.workspace import shell
 from stackd.workspace.environment import environment
-from stackd.workspace.results import hooks, records, reports
+from stackd.workspace.results import hooks, recipes, records, reports
 from stackd.workspace.results.found import Found, Results, Unreadable, locate
 from stackd.workspace.results.output import Output
 from stackd.workspace.results.verdict import compare
 from stackd.workspace.shell import Ran
 
 __all__ = ["Results", "compare", "locate", "run"]
+
+# After a pipe, lines may be missing or out of order.
+_FILTERED = re.compile(r"(?<!\|)(?<!2>&1 )\|(?!\|)|2>&1 \|(?!\|| tee )")
 
 
 def run(
@@ -42,23 +46,32 @@ def run(
             return _without_results(ran, str(error))
 
     deadline = time.monotonic() + seconds
+    project = recipes.read(command, root)
     with ExitStack() as stack:
         try:
             scratch = tempfile.TemporaryDirectory(prefix="stackd-", ignore_cleanup_errors=True)
             folder = Path(stack.enter_context(scratch))
-            ours = hooks.install(folder, command, root, {**environment(), **env})
+            ours = hooks.install(folder, project, {**environment(), **env})
         except OSError as error:
             ran = shell.run(command, root, seconds, cancel, env=env)
             return _without_results(ran, f"Test results need a temporary folder: {error.strerror}.")
-        output = Output()
-        ran = shell.run(command, root, seconds, cancel, env={**env, **ours}, on_output=output.feed)
+
+        def attempt() -> tuple[Ran, list[Found]]:
+            output = Output(verbose_go="GOFLAGS" in ours, cargo="cargo" in project.scripts)
+            feed = None if _FILTERED.search(command) else output.feed
+            left = deadline - time.monotonic()
+            ran = shell.run(command, root, left, cancel, env={**env, **ours}, on_output=feed)
+            runs = output.close()
+            if "GOFLAGS" in ours:
+                ran["output"] = output.without_verbose_go() or ran["output"]
+            return ran, runs
+
+        ran, runs = attempt()
         if ran["status"] == "failed" and hooks.refused(ran["output"], folder):
             ours.pop("NODE_OPTIONS", None)
-            output, left = Output(), deadline - time.monotonic()
-            ran = shell.run(command, root, left, cancel, env={**env, **ours}, on_output=output.feed)
-        runs = output.close()
-        if "GOFLAGS" in ours:
-            ran["output"] = output.without_verbose_go() or ran["output"]
+            records.discard(folder)
+            ran, runs = attempt()
+        # The same failure must give the same output.
         ran["output"] = ran["output"].replace(folder.name, "stackd")
         try:
             return _merged(ran, runs + records.read(folder, root) if _ended(ran) else [])

@@ -16,86 +16,111 @@ _MOST_LINES = 2000
 
 
 class Go:
-    def __init__(self) -> None:
+    def __init__(self, verbose: bool) -> None:
+        """With `verbose`, `go test` was told to name every test."""
         self.runs: list[Found] = []
-        self._package = _Package()
-        self._json: defaultdict[str, _Package] = defaultdict(_Package)
+        self._verbose = verbose
+        # By the package that `-json` names. Plain output has one package at a time, under "".
+        self._packages: defaultdict[str, _Package] = defaultdict(_Package)
+        self._interrupted: tuple[_Package, int] | None = None
+
+    @property
+    def open(self) -> bool:
+        return self._packages[""].verbose
 
     def read(self, line: str) -> list[str]:
         """Take one line. Returns the lines to show for it, which may be held for a while."""
         if line.startswith('{"Time":'):
             with suppress(ValueError, KeyError, TypeError, AttributeError, RecursionError):
                 event = json.loads(line)
-                self._read(self._json[event["Package"]], event["Output"].rstrip("\n"))
+                self._read(event["Package"], event["Output"].rstrip("\n"))
             return [line]
-        return self._read(self._package, line)
+        return self._read("", line)
 
     def rest(self) -> list[str]:
         """The lines still held, of a package that did not end."""
-        return self._package.shown()
+        return self._packages[""].shown()
 
-    def _read(self, package: "_Package", line: str) -> list[str]:
-        if not (end := _PACKAGE.match(line)):
-            return package.read(line)
-        ok = end[1] != "FAIL"
-        self.runs.append(package.found(end[2], ok))
-        shown = [] if ok else package.shown()
-        package.clear()
-        return [*shown, line]
+    def _read(self, key: str, line: str) -> list[str]:
+        package = self._packages[key]
+        if end := _PACKAGE.match(line):
+            del self._packages[key]
+            if package.running:
+                self._interrupted = package, len(self.runs)
+            ok = end[1] != "FAIL"
+            self.runs.append(package.found(end[2], ok, self._verbose))
+            return [line] if ok else [*package.shown(), line]
+        if self._interrupted and not package.verbose and (result := _RESULT.match(line)):
+            earlier, count = self._interrupted
+            if result[2] in earlier.running:
+                # That test is alive, so what seemed to end it came from a `go test` that it ran.
+                self._packages[key] = package = earlier
+                self._interrupted = None
+                del self.runs[count:]
+                package.forget_after(result[2])
+        return package.read(line)
 
 
 class _Package:
     """The output of one package, whose name comes last."""
 
     def __init__(self) -> None:
-        self.clear()
-
-    def clear(self) -> None:
-        self._tests = Found()
-        self._running: set[str] = set()
+        self.running: set[str] = set()
+        self.verbose = self._ended = False
+        self._tests: dict[str, Outcome] = {}
         self._current = ""
-        self._verbose = self._ended = False
         self._logs: defaultdict[str, deque[str]] = defaultdict(lambda: deque(maxlen=_MOST_LINES))
         self._held: deque[str] = deque(maxlen=_MOST_LINES)
 
     def read(self, line: str) -> list[str]:
-        if turn := _TURN.search(line):
-            self._verbose, self._current = True, turn[2]
+        text = line.lstrip()
+        indent = line[: len(line) - len(text)]
+        if not indent and (turn := _TURN.search(line)):
+            self.verbose, self._current = True, turn[2]
             if turn[1] == "RUN":
-                self._running.add(turn[2])
+                self.running.add(turn[2])
+                self._tests[turn[2]] = "failed"  # Until it says otherwise.
             return []
-        if result := _RESULT.search(line):
-            self._tests.add(result[2], _OUTCOMES[result[1]])
-            self._running.discard(result[2])
+        result = _RESULT.search(line)
+        # Only a subtest's result is indented. Any other is part of a test's log.
+        if result and (not indent or result[2].rpartition("/")[0]) and self._has(result[2]):
+            self._tests[result[2]] = _OUTCOMES[result[1]]
+            self.running.discard(result[2])
             self._current = ""
             log = self._logs.pop(result[2], ())
-            if self._verbose:
+            if self.verbose:
                 if result[1] == "FAIL":
-                    indent = line[: len(line) - len(line.lstrip())]
                     self._held.extend([line, *(indent + entry for entry in log)])
                 return []
         self._ended |= line in ("PASS", "FAIL")
-        if not self._verbose:
+        if not self.verbose:
             return [line]
-        own = self._current and line.startswith("    ")
-        (self._logs[self._current] if own else self._held).append(line)
+        (self._logs[self._current] if self._current and indent else self._held).append(line)
         return []
+
+    def _has(self, test: str) -> bool:
+        return test in self._tests or not self.verbose
+
+    def forget_after(self, test: str) -> None:
+        while self._tests and next(reversed(self._tests)) != test:
+            self.running.discard(self._tests.popitem()[0])
 
     def shown(self) -> list[str]:
         return [*(line for log in self._logs.values() for line in log), *self._held]
 
-    def found(self, name: str, ok: bool) -> Found:
+    def found(self, name: str, ok: bool, verbose: bool) -> Found:
         found = Found()
-        tests = self._tests.tests | dict.fromkeys(self._running, _OUTCOMES["FAIL"])
+        failed = [test for test, outcome in self._tests.items() if outcome == "failed"]
         # A test that fails for its subtests is not another failure.
-        parents = {test.rpartition("/")[0] for test in tests if tests[test] == "failed"}
-        for test, outcome in tests.items():
+        parents = {test.rpartition("/")[0] for test in failed}
+        for test, outcome in self._tests.items():
             if test not in parents:
                 found.add(f"{name}::{test}", outcome)
-        if not ok and "failed" not in tests.values():
-            found.add(name, "failed")
-        elif not self._verbose and not (ok and self._ended):
-            found.add(name, "passed")  # It stands for the tests that were not named.
         if ok and not self._ended:
-            found.unfinished = [*(f"{name}::{test}" for test in sorted(self._running)), name]
+            found.unfinished = [*(f"{name}::{test}" for test in sorted(self.running)), name]
+        if not ok and not failed:
+            found.add(name, "failed")
+        elif not self.verbose and not (ok and self._ended):
+            # The package stands for its tests: they did not run, or were not named.
+            found.add(name, "skipped" if verbose and ok else "passed")
         return found

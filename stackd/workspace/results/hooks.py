@@ -15,18 +15,21 @@ from stackd.workspace.results import recipes
 _PLUGIN = "pydoc_data"
 _NODE_HOOK = "hook.cjs"
 _REFUSED = re.compile(r"Cannot find module|ERR_ACCESS_DENIED|NODE_OPTIONS")
+# Python then does not see the PYTHONPATH that we set.
+_OWN_PATH = re.compile(r"PYTHONPATH|python[\d.]*['\"]? (?:-\w+ )*-[A-Za-z]*[IE]\b")
+# A Makefile may hand GOFLAGS to `go build`, and a container does not get it.
+_OWN_GOFLAGS = re.compile(r"GOFLAGS|\b(?:docker|podman)\b.*\bgo test\b")
 _GO_TEST = re.compile(r"(?:\$\(|`)?\b(?:go|GO\W?) test\b.*")
 _CAPTURED = re.compile(r"(?<!\|)\|(?!\|)|(?:\$\(|`)go test|(?<!2)>(?!&)")
 
 
-def install(folder: Path, command: str, root: str, env: Mapping[str, str]) -> dict[str, str]:
+def install(folder: Path, project: recipes.Recipes, env: Mapping[str, str]) -> dict[str, str]:
     """Put the hooks into `folder`, and return the variables to set on top of `env`."""
     here = Path(__file__).parent
     (folder / "runs").mkdir()
     (folder / _PLUGIN).mkdir()
     shutil.copyfile(here / "pytest_hook.py", folder / _PLUGIN / "__init__.py")
     shutil.copyfile(here / "node_hook.cjs", folder / _NODE_HOOK)
-    project = recipes.read(command, root)
 
     def free(name: str) -> bool:
         """False if the project has a default for the variable, which ours would displace."""
@@ -34,27 +37,24 @@ def install(folder: Path, command: str, root: str, env: Mapping[str, str]) -> di
         return bool(env.get(name)) or not re.search(default, project.scripts)
 
     ours = {}
-    options = f"-p {_PLUGIN}"
-    if "PYTHONPATH" in project.scripts and not project.sets_pythonpath:
-        options += f" -o {shlex.quote(f'pythonpath={shlex.quote(str(folder))}')}"
     if free("PYTEST_ADDOPTS"):
-        ours["PYTEST_ADDOPTS"] = options
+        ours["PYTEST_ADDOPTS"] = f"-p {_PLUGIN}"
+        taken = project.sets_pythonpath or "pythonpath" in env.get("PYTEST_ADDOPTS", "")
+        if _OWN_PATH.search(project.scripts) and not taken:
+            option = f"pythonpath={shlex.quote(str(folder))}"
+            ours["PYTEST_ADDOPTS"] += f" -o {shlex.quote(option)}"
         # Where it is unset, `$PYTHONPATH:src` also names the current folder.
         extended = re.search(r"\$[{(]?PYTHONPATH", project.scripts) and not env.get("PYTHONPATH")
         if free("PYTHONPATH") and not extended:
             ours["PYTHONPATH"] = str(folder)
     if free("NODE_OPTIONS"):
-        ours["NODE_OPTIONS"] = "--require " + json.dumps(
-            str(folder / _NODE_HOOK), ensure_ascii=False
-        )
-    # A Makefile may hand GOFLAGS to `go build`, and a pipe would read the longer output.
-    if not re.search(r"GOFLAGS|\bgo test\b.* -(?:v|json)\b", project.scripts) and not any(
-        _CAPTURED.search(line) for line in [command, *_GO_TEST.findall(project.scripts)]
-    ):
-        theirs = env.get("GOFLAGS") or _saved_goflags(env)
-        if not re.search(r"-(?:test\.)?(?:v|json)\b", theirs):
-            env = {**env, "GOFLAGS": theirs}
-            ours["GOFLAGS"] = "-test.v"
+        hook = json.dumps(str(folder / _NODE_HOOK), ensure_ascii=False)
+        ours["NODE_OPTIONS"] = f"--require {hook}"
+    # Whatever reads Go's output would not expect the longer form.
+    lines = [project.command, *_GO_TEST.findall(project.scripts)]
+    if not _OWN_GOFLAGS.search(project.scripts) and not any(map(_CAPTURED.search, lines)):
+        env = {**env, "GOFLAGS": env.get("GOFLAGS") or _saved_goflags(env)}
+        ours["GOFLAGS"] = "-test.v"
 
     values, added = {}, {}
     for name, text in ours.items():

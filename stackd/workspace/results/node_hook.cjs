@@ -37,6 +37,9 @@ function install() {
       else delete process.env[key];
     });
     note("file", main);
+    process.on("beforeExit", function () {
+      note("drained", main);
+    });
     process.on("exit", function (code) {
       note(code ? "crashed" : "exited", main);
     });

@@ -9,11 +9,13 @@ from stackd.workspace.results.go import Go
 
 _COLOUR = re.compile(r"\x1b(?:\[[\d;]*m|\(B)")
 _LONGEST_LINE = 8000
+# Output with none of these is not read by lines, which would slow a check that prints a lot.
+_SIGNS = ("=== ", "--- ", "ok  \t", "PASS", "FAIL", '{"Time":', "unning", "Doc-tests")
 
 
 class Output:
-    def __init__(self) -> None:
-        self._go, self._cargo = Go(), Cargo()
+    def __init__(self, *, verbose_go: bool, cargo: bool) -> None:
+        self._go, self._cargo = Go(verbose_go), Cargo(cargo)
         self._partial = b""
         self._quiet = ""
         self._differs = False
@@ -21,9 +23,15 @@ class Output:
     def feed(self, chunk: bytes) -> None:
         whole, newline, partial = (self._partial + chunk).rpartition(b"\n")
         self._partial = partial[-_LONGEST_LINE:]
+        if not newline:
+            return
+        text = whole.decode(errors="replace")
+        if not (self._go.open or self._cargo.open or any(sign in text for sign in _SIGNS)):
+            self._show([text])
+            return
         shown = []
-        for line in whole.decode(errors="replace").split("\n") if newline else ():
-            plain = _COLOUR.sub("", line[-_LONGEST_LINE:]).removesuffix("\r")
+        for line in _COLOUR.sub("", text).split("\n"):
+            plain = line[-_LONGEST_LINE:].removesuffix("\r")
             self._cargo.read(plain)
             lines = self._go.read(plain)
             self._differs |= not lines
@@ -33,16 +41,12 @@ class Output:
     def close(self) -> list[Found]:
         if self._partial:
             self.feed(b"\n")
-        self._cargo.close()
         self._show(self._go.rest())
-        return self._go.runs + self._cargo.runs
+        return self._go.runs + self._cargo.runs()
 
     def without_verbose_go(self) -> str | None:
         """The end of the output, less what `go test -v` added. None if that is nothing."""
         return self._quiet if self._differs else None
 
     def _show(self, lines: list[str]) -> None:
-        self._quiet = "\n".join(
-            [self._quiet + lines[0], *lines[1:], ""] if lines else [self._quiet]
-        )
-        self._quiet = self._quiet[-OUTPUT_BYTES:]
+        self._quiet = (self._quiet + "\n".join([*lines, ""]))[-OUTPUT_BYTES:]

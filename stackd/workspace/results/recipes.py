@@ -20,6 +20,7 @@ _MOST_BYTES = 200_000
 
 
 class Recipes(NamedTuple):
+    command: str
     scripts: str
     """The text of the command, and of the scripts that it may call."""
     sets_pythonpath: bool
@@ -39,10 +40,8 @@ def read(command: str, root: str) -> Recipes:
             settings.append(folder / name)
         if _SCRIPT.fullmatch(name) or (folder.name in _SCRIPT_FOLDERS and "." not in name):
             scripts.append(folder / name)
-    return Recipes(
-        "\n".join([command, *map(text, [] if direct else scripts[:_MOST_FILES])]),
-        "pythonpath" in command or any("pythonpath" in text(path) for path in settings),
-    )
+    called = "\n".join([command, *map(text, [] if direct else scripts[:_MOST_FILES])])
+    return Recipes(command, called, any("pythonpath" in t for t in [called, *map(text, settings)]))
 
 
 def text(path: Path) -> str:

@@ -2,10 +2,12 @@
 
 import json
 import os
+import tempfile
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 
+from stackd.workspace.results import recipes
 from stackd.workspace.results.found import OUTCOMES, SOMEWHERE, Found, Unreadable, relative
 
 _MOST_BYTES = 256 * 2**20
@@ -17,10 +19,27 @@ def read(folder: Path, root: str) -> list[Found]:
         files = [file for file in sorted(folder.glob("runs/*")) if file.is_file()]
         if sum(file.stat().st_size for file in files) > _MOST_BYTES:
             raise Unreadable(f"The tests' results are over {_MOST_BYTES // 2**20} MiB.")
-        readers = {".pytest": _pytest, ".node": _node}
-        return [readers[file.suffix](_events(file, root)) for file in files]
+        runs = [
+            _node(_events(file, root), Path(root))
+            if file.suffix == ".node"
+            else _pytest(_events(file, root))
+            for file in files
+        ]
     except (OSError, ValueError, TypeError, KeyError, RecursionError) as error:
         raise Unreadable("The tests' results were cut off or damaged.") from error
+    return [run for run in runs if not _made_up(run)]
+
+
+def discard(folder: Path) -> None:
+    for file in folder.glob("runs/*"):
+        file.unlink(missing_ok=True)
+
+
+def _made_up(run: Found) -> bool:
+    """Whether its tests are in a temporary folder outside the project: another test wrote them."""
+    folder = tempfile.gettempdir()
+    places = (folder + os.sep, os.path.realpath(folder) + os.sep)
+    return bool(run.tests) and all(test.startswith(places) for test in run.tests)
 
 
 def _events(file: Path, root: str) -> Iterator[tuple[str, str]]:
@@ -49,7 +68,7 @@ def _pytest(events: Iterator[tuple[str, str]]) -> Found:
     return found
 
 
-def _node(events: Iterator[tuple[str, str]]) -> Found:
+def _node(events: Iterator[tuple[str, str]], root: Path) -> Found:
     found, seen, file = Found(), set(), ""
     begun: list[str] = []
     left = set()
@@ -63,7 +82,8 @@ def _node(events: Iterator[tuple[str, str]]) -> Found:
             left.add(test)
             if what in OUTCOMES:
                 found.add(test, OUTCOMES[what])
-    if "ended" not in seen:
+    quit = not seen & {"ended", "drained"}
+    if quit:
         found.unfinished = [file]
         if begun and begun[-1] not in left:
             found.add(begun[-1], "failed")
@@ -71,5 +91,8 @@ def _node(events: Iterator[tuple[str, str]]) -> Found:
     if "exited" not in seen and "failed" not in found.tests.values():
         found.add(file, "failed")
     elif not found.tests and not begun:
-        found.add(file, "passed")  # To Node, a file without tests is a test.
+        # To Node, a file without tests is a test.
+        found.add(
+            file, "skipped" if quit and "node:test" in recipes.text(root / file) else "passed"
+        )
     return found

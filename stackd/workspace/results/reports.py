@@ -47,7 +47,7 @@ def read(pattern: str, root: str, before: Stamps) -> Found:
                 raise Unreadable("is empty")
             # Before its first tag, XML can have only a byte order mark and blanks.
             if data.lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n").startswith(b"<"):
-                _junit(data, root, found)
+                _junit(data.lstrip(), root, found)
             else:
                 _tap(data.decode("utf-8-sig", errors="replace"), root, found)
         except OSError as error:
@@ -67,12 +67,11 @@ def _junit(data: bytes, root: str, found: Found) -> None:
         raise Unreadable("is XML, but not JUnit XML") from error
 
     def add(case: TestCase, suite: str) -> None:
-        failed = case.is_failure or case.is_error
+        # Node marks a "todo" test that fails as both skipped and failed.
+        failed = case.is_error or (case.is_failure and not case.is_skipped)
         parts = (case.classname or suite, case.name or "")
         name = "::".join(relative(part.strip(), root) for part in parts if part)
-        found.add(
-            name, "skipped" if case.is_skipped and not failed else "failed" if failed else "passed"
-        )
+        found.add(name, "failed" if failed else "skipped" if case.is_skipped else "passed")
 
     for case in report.iterchildren(TestCase):  # type: ignore[no-untyped-call]
         add(case, "")
@@ -80,9 +79,10 @@ def _junit(data: bytes, root: str, found: Found) -> None:
         cases = list(suite)
         for case in cases:
             add(case, suite.name or "")
-        # A suite that could not be loaded has a count of errors, and may have no case.
+        # A suite that could not be loaded or torn down may show that only in its counts.
         counts = (suite._elem.get(count, "0") for count in ("errors", "failures"))
-        if not cases and any(count not in ("", "0") for count in counts):
+        explained = any(case.is_failure or case.is_error for case in cases)
+        if not explained and any(count.strip("0 ") for count in counts):
             found.add(relative(suite.name or "suite", root), "failed")
 
 

@@ -7,9 +7,8 @@ from stackd.workspace.shell import Ran
 
 _MOST_NAMES = 20
 _LONGEST_NAME = 200
-# The user's own command ends in `|| true`, or is one negated command.
-_IGNORES_STATUS = re.compile(r"(?:\|\||[;\n])\s*(?:true|:|exit 0)[\s;]*\Z|\A\s*! [^;&|\n]*\Z")
-_UP_TO_DATE = re.compile(r"^g?make(?:\[\d+\])?: (?:Nothing to be done|.* is up to date)", re.M)
+# As in `! pytest tests/test_bug.py`, which asks for a failing test.
+_NEGATED = re.compile(r"\s*! [^;&|\n]*")
 
 
 def compare(ran: Ran, now: Results | None, start: Results | None) -> Ran:
@@ -17,46 +16,55 @@ def compare(ran: Ran, now: Results | None, start: Results | None) -> Ran:
     ran, start = ran.copy(), start or {}
     unfinished = ran.pop("unfinished", [])
     failing = [test for test, outcome in (now or {}).items() if outcome == "failed"]
+    green = ran["status"] == "passed" and not _NEGATED.fullmatch(ran["command"])
+    if green and (problem := _contradiction(unfinished, failing, now, start)):
+        ran["status"], ran["objection"] = "failed", f"The check exited with 0, but {problem}."
     if now is not None:
+        unrun = _unrun(now, start) if ran["status"] == "failed" else 0
         ran["tests"] = {
-            "total": len(now),
-            "failed": len(failing),
+            "total": len(now) + unrun,
+            "failed": len(failing) + unrun,
             "skipped": sum(outcome == "skipped" for outcome in now.values()),
             "failing": _first(failing),
             "broken": _first([test for test in failing if start.get(test) == "passed"]),
         }
-    if ran["status"] != "passed" or _IGNORES_STATUS.search(ran["command"]):
-        return ran
-    stopped = next((place for place in unfinished if _lost_tests(place, now or {}, start)), None)
-    if stopped is not None:
-        where = f" in {_first([stopped])[0]}" if stopped else ""
-        problem = f"the test runner quit{where} before it had finished"
-    elif len(failing) == 1:
-        problem = f"{_first(failing)[0]} failed"
-    elif failing:
-        problem = f"{len(failing)} tests failed"
-    elif start and now == {}:
-        problem = "it ran no test, though it did at the start"
-    elif start and now is None and not _up_to_date(ran):
-        problem = "it gave no test results, though it did at the start"
-    else:
-        return ran
-    ran["status"], ran["objection"] = "failed", f"The check exited with 0, but {problem}."
     return ran
+
+
+def _contradiction(
+    unfinished: list[str], failing: list[str], now: Results | None, start: Results
+) -> str:
+    for place in unfinished:
+        if _lost_tests(place, now or {}, start):
+            where = f" in {_first([place])[0]}" if place else ""
+            return f"the test runner quit{where} before it had finished"
+    if failing:
+        return f"{_first(failing)[0] if len(failing) == 1 else f'{len(failing)} tests'} failed"
+    if start and now is None:
+        return "it gave no test results, though it did at the start"
+    if start and not now:
+        return "it ran no test, though it did at the start"
+    return ""
 
 
 def _lost_tests(place: str, now: Results, start: Results) -> bool:
     """Whether quitting there kept a test from its end. Some files quit by design."""
     if place == SOMEWHERE or now.get(place) == "failed":
         return True
-    if start.get(place) == "passed":
-        return False
+    if place in start:
+        return start[place] == "failed" and now.get(place) == "skipped"
     return any(test.startswith(f"{place}::") and test not in now for test in start)
 
 
-def _up_to_date(ran: Ran) -> bool:
-    silent = not ran["output"] and re.search(r"\bg?make\b", ran["command"])
-    return bool(silent or _UP_TO_DATE.search(ran["output"]))
+def _unrun(now: Results, start: Results) -> int:
+    """How many tests count as failing because they did not run: a syntax error is no progress."""
+    missing = sum(
+        outcome == "failed" or now.get(test.partition("::")[0]) == "failed"
+        for test, outcome in start.items()
+        if test not in now
+    )
+    # A test that was renamed is missing too, but leaves the total as it was.
+    return max(0, min(missing, len(start) - len(now)))
 
 
 def _first(tests: list[str]) -> list[str]:
