@@ -14,7 +14,7 @@ export type Fork = Pick<SessionOpened, "fork_of" | "fork_at">
 export type Opening = Pick<SessionOpened, "title" | "parent"> & Fork
 export type Step = Omit<StepFinished, "type" | "read_only" | "files">
 export type ToolKind = Step["tool"]
-export type Turn = Omit<TurnEnded, "type" | "files" | "changed">
+export type Turn = Omit<TurnEnded, "type" | "files" | "changed" | "saved">
 export type Usage = Omit<ModelFinished, "type">
 
 /** A tool call that is yet to run. */

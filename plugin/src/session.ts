@@ -34,6 +34,7 @@ export class Session {
   halted = false
   view: View = {}
   private wants: Reply["wants"]
+  private checkpoints: Reply["checkpoints"]
   private cancel = new AbortController()
   private readonly asking = new Set<Promise<unknown>>()
   private readonly baseline = new Baseline()
@@ -123,11 +124,12 @@ export class Session {
   /** The text to continue with, if any. `since` is `signal` as it was when the turn ended. */
   async turnEnded(turn: Turn, hands: Hands = {}, since = this.signal): Promise<string | undefined> {
     const { files, changed } = await this.shared.workspace.scan(this.id, "stop")
+    const saved = await this.save("stop")
     if (since.aborted && (turn.finish ?? "stop") === "stop") return undefined
     const text = turn.text && clip(turn.text, TEXT_LIMIT)
     this.halted = false
     const reply = await this.ask(
-      { ...turn, type: "turn.ended", text, files, changed },
+      { ...turn, type: "turn.ended", text, files, changed, saved },
       hands,
       since,
     )
@@ -173,9 +175,17 @@ export class Session {
     }
     return this.baseline.measure(async () => {
       const { files } = await workspace.scan(this.id)
-      if (since.aborted || signal?.aborted || outbox.down) return
-      await this.ask({ type: "work.starting", files }, { signal, starting }, since)
+      const cancelled = signal ? AbortSignal.any([since, signal]) : since
+      const saved = await this.save("start", cancelled)
+      if (cancelled.aborted || outbox.down) return
+      await this.ask({ type: "work.starting", files, saved }, { signal, starting }, since)
     })
+  }
+
+  private async save(at: "start" | "stop", signal?: AbortSignal) {
+    const { checkpoints } = this
+    if (this.opened.parent || checkpoints?.at !== at) return undefined
+    return await this.shared.workspace.save(this.id, checkpoints, signal)
   }
 
   private async follow(event: Event, hands: Hands, signal: AbortSignal) {
@@ -202,6 +212,8 @@ export class Session {
     const { host, workspace } = this.shared
     this.view = reply.view ?? this.view
     this.wants = reply.wants
+    this.checkpoints = reply.checkpoints
+    if (reply.checkpoints?.result) workspace.annotate(reply.checkpoints.task, reply.checkpoints.result)
     this.supervised = reply.supervised ?? false
     this.baseline.hear(reply, answered)
     if (reply.reopen && answered !== "session.opened") this.reopen()

@@ -4,13 +4,16 @@
 import { type Answer, Child } from "./child.ts"
 import type { Host } from "./host.ts"
 import type { Command } from "./manifest.ts"
-import type { Ran, Run, RunCheck, StepFinished, TurnEnded, Wait, WaitFinished } from "./protocol.ts"
+import type { Checkpointing, Ran, Round, Run, RunCheck, Saved, StepFinished, TurnEnded, Wait, WaitFinished } from "./protocol.ts"
 import type { Intent, Step } from "./reports.ts"
 import { describe, sleep, within } from "./util.ts"
 
 /** How long the host is kept waiting, once in each outage. A first scan can take many seconds. */
 const PATIENCE_MS = 30_000
 const CANCEL_MS = 1500
+const SAVE_S = 300
+/** A check whose own files have changed may be run this often. */
+const AUDITED_RUNS = 6
 
 export interface Place {
   project: string
@@ -30,7 +33,7 @@ export class Workspace {
   private nextTry = 0
   private closed = false
   private trouble = ""
-  private notified: Promise<unknown> = Promise.resolve()
+  private told: Promise<unknown> = Promise.resolve()
 
   constructor(
     private readonly command: Command,
@@ -56,8 +59,21 @@ export class Workspace {
     return answer?.may_write ?? true
   }
 
-  async check({ command, timeout_s }: RunCheck, signal: AbortSignal): Promise<Ran> {
-    const ran = await this.run<Ran>({ do: "check", command, timeout_s }, timeout_s, signal)
+  /** Saves a checkpoint. Call it after a scan. */
+  async save(session: string, { task, at, protect }: Checkpointing, signal?: AbortSignal): Promise<Saved> {
+    const request = { do: "save", session, task, at, protect }
+    const saved = await this.run<Saved>(request, SAVE_S, signal ?? new AbortController().signal)
+    return saved ?? { task, notice: `No checkpoint was saved: ${this.problem}.` }
+  }
+
+  annotate(task: string, round: Round): void {
+    this.tell({ do: "annotate", task, ...round })
+  }
+
+  async check(order: RunCheck, signal: AbortSignal): Promise<Ran> {
+    const { command, timeout_s, audit } = order
+    const seconds = timeout_s * (audit ? AUDITED_RUNS : 1)
+    const ran = await this.run<Ran>({ ...order, do: "check" }, seconds, signal)
     if (signal.aborted) return { command, status: "aborted" }
     return ran ?? { command, status: "not_found", problem: this.problem }
   }
@@ -78,17 +94,21 @@ export class Workspace {
   }
 
   notify(command: string, env: Record<string, string>): void {
-    this.notified = this.ask({ do: "notify", command, env })
+    this.tell({ do: "notify", command, env })
   }
 
   async close(): Promise<void> {
-    await within(CANCEL_MS, this.notified)
+    await within(CANCEL_MS, this.told)
     this.closed = true
     this.child?.close()
   }
 
   private get problem(): string {
     return `stackd's workspace process failed (${this.trouble})`
+  }
+
+  private tell(request: Request): void {
+    this.told = Promise.all([this.told, this.ask(request)]).then(() => {})
   }
 
   /** A process that has died is started again, and asked once more. */

@@ -16,6 +16,17 @@ def _limit(_context: click.Context, _option: click.Parameter, value: float | Non
     return value
 
 
+def _patterns(
+    _context: click.Context, _option: click.Parameter, values: tuple[str, ...]
+) -> tuple[str, ...]:
+    from stackd.policy.values import glob
+
+    try:
+        return tuple(map(glob, values))
+    except ValueError as error:
+        raise click.BadParameter(f"{error}.") from None
+
+
 def _from_stdin() -> str:
     data = sys.stdin.buffer.read(_TASK_KIB * 1024 + 1) if sys.stdin else b""
     if len(data) > _TASK_KIB * 1024:
@@ -40,6 +51,18 @@ def _from_stdin() -> str:
     metavar="CMD",
     multiple=True,
     help="A shell command that must exit with 0 before the task is done. May be repeated.",
+)
+@click.option(
+    "--protect",
+    metavar="GLOB",
+    multiple=True,
+    callback=_patterns,
+    help="Files that the agent must leave as they are, as in .gitignore. May be repeated.",
+)
+@click.option(
+    "--allow-test-changes",
+    is_flag=True,
+    help="Count a check even if it passes only because its own files were changed.",
 )
 @click.option("--model", "-m", metavar="PROVIDER/MODEL", help="The model, as OpenCode names it.")
 @click.option("--variant", metavar="NAME", help="The model's variant, such as high.")
@@ -78,6 +101,8 @@ def _from_stdin() -> str:
 def run(
     task: str,
     checks: tuple[str, ...],
+    protect: tuple[str, ...],
+    allow_test_changes: bool,
     model: str | None,
     variant: str | None,
     agent: str | None,
@@ -121,7 +146,7 @@ def run(
 
     named = {"minutes": max_minutes, "cost": max_cost, "tokens": max_tokens}
     limits = {name: value for name, value in named.items() if value is not None}
-    wanted = Task(text, checks, model, agent, variant, session, latest, policy, limits)
+    wanted = Task(text, checks, model, agent, variant, session, latest, policy, limits, protect, allow_test_changes)
     result = runner.run(wanted, Transcript(to_stderr=as_json))
     if as_json:
         click.echo(json.dumps(result.model_dump()))

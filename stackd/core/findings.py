@@ -55,7 +55,7 @@ def gather(scene: Scene, evidence: list[str], question: str | None) -> Findings:
         question=question,
         changed_files=sorted(_changed(scene)),
         changed_tests=task.changed_tests,
-        changes=task.saved.summary if task.saved and task.saved.round else "",
+        changes=task.saved.summary if task.saved else "",
         weakened=weak.findings,
         weakened_diff=weak.diff,
         changed_expectations=_changed_expectations(session),
@@ -63,7 +63,7 @@ def gather(scene: Scene, evidence: list[str], question: str | None) -> Findings:
     )
 
 
-def caveats(scene: Scene, question: str | None) -> list[str]:
+def caveats(scene: Scene, question: str | None, summary: str) -> list[str]:
     session = scene.session
     earlier = (f for f in scene.tree.blocked(session.id) if f.history[-1].tick < session.goal.tick)
     untrusted = [c for c in scene.rules.untrusted if c not in session.task.checks]
@@ -80,7 +80,7 @@ def caveats(scene: Scene, question: str | None) -> list[str]:
         "Test files changed": session.task.changed_tests,
     }
     lines = [f"{label}: {_some(items)}" for label, items in named.items() if items]
-    return [*lines, *session.task.notices, *_status_alone(session), *_next_steps(session)]
+    return [*lines, *session.task.notices, *_status_alone(session), *_next_steps(session, summary)]
 
 
 def _changed_expectations(session: Session) -> list[str]:
@@ -95,9 +95,9 @@ def _status_alone(session: Session) -> list[str]:
     return ["There are no results for each test, so the exit status stands alone."]
 
 
-def _next_steps(session: Session) -> list[str]:
+def _next_steps(session: Session, summary: str) -> list[str]:
     task, weak = session.task, weakening.find(session)
-    lines = [f"Weakened: {finding}" for finding in weak.findings[1:_LISTED]]
+    lines = [finding for finding in weak.findings[:_LISTED] if finding not in summary]
     if weak.bars_done and not (task.saved and task.saved.protected) and task.audits:
         flag = "--allow-test-changes"
         how = f"go on with {flag}" if session.run else f"type /stack {flag}"

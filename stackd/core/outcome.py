@@ -41,7 +41,7 @@ def conclude(
         return
     if reason is Reason.DONE:
         _close(scene, summary)
-    caveats = findings.caveats(scene, question if reason is Reason.DONE else None)
+    caveats = findings.caveats(scene, question if reason is Reason.DONE else None, summary)
     found = dict(findings.gather(scene, [*(evidence or []), *caveats], question))
     details = {"summary": summary, "outcome": reason.outcome, "signals": signals or {}}
     scene.decide(reason.action, reason, scene.auto, **details, **found)

@@ -17,6 +17,8 @@ from stackd.tools.catalog import Args
 
 HELP = """\
 /stack TASK --check COMMAND   work in auto until the command passes
+      --protect GLOB          files that the agent must leave as they are
+      --allow-test-changes    count a check even if its own files were changed
 /stack                        show the frames and the last decision
 /stack pause, /stack resume   hold or release this session
 /stack auto|suggest|manual    change this session's level
@@ -59,7 +61,7 @@ def on_command(scene: Scene, event: UserCommand) -> None:
     elif word == "clear":
         _clear(scene)
         scene.reply.text = "The checks given with a task are let go."
-    elif " " not in word and (meant := _nearest(word)):
+    elif " " not in word and not word.startswith(("--protect", "--allow")) and (meant := _nearest(word)):
         scene.reply.text = (
             f"Did you mean {meant}? Nothing has changed. /stack help lists the words."
         )
@@ -77,6 +79,9 @@ def _clear(scene: Scene) -> None:
     session, task = scene.top, scene.top.task
     session.env_check, task.given, task.checks = "", [], list(scene.policy.checks.commands)
     task.start = {command: proof for command, proof in task.start.items() if command in task.checks}
+    # What has changed so far is accepted, so the task has a new start.
+    task.protect, task.key, task.first_save = [], tasks.new_key(scene), None
+    task.saved = task.latest = task.best = None
     if task.state == "set_aside":
         task.state = "active"
 
@@ -95,6 +100,19 @@ def _status(scene: Scene) -> str:
     return f"Level: {level}\n{looking.status(scene, Args())}\nLast decision: {last}"
 
 
+def _amend(scene: Scene, given: task_words.Words) -> None:
+    """Flags alone change the task that is open, which then goes on."""
+    task = scene.top.task
+    if not task.open:
+        scene.reply.text = "No task is open. Give the flag with one: /stack TASK --check COMMAND"
+        return
+    task.protect = list(dict.fromkeys([*task.protect, *given.protect]))
+    task.allow_test_changes |= given.allow_test_changes
+    task.resumes = True
+    scene.reply.order = Prompt(text="Go on.")
+    scene.reply.text = "The task goes on with that flag."
+
+
 def _set_goal(scene: Scene, text: str) -> None:
     session = scene.top
     if len(text) > _MAX_COMMAND:
@@ -104,12 +122,17 @@ def _set_goal(scene: Scene, text: str) -> None:
         scene.reply.text = "That holds a secret. Put it in a variable and write $NAME."
         return
     try:
-        words, commands = task_words.split(text)
+        given = task_words.split(text)
     except task_words.Unclear as unclear:
         scene.reply.text = str(unclear)
         return
+    words, commands = given.task, given.checks
+    if not (words or commands):
+        _amend(scene, given)
+        return
     shown = " and ".join(f"`{one_line(command, 200)}`" for command in commands)
     tasks.give(session, [session.env_check, *commands])
+    session.task.protect, session.task.allow_test_changes = given.protect, given.allow_test_changes
     session.consult = False
     # The old task's stop must not end the new one.
     session.drop_held_stops(and_baseline=True)

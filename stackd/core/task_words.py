@@ -1,6 +1,9 @@
-"""Telling the task from its checks in the words after `/stack`."""
+"""Telling the task from its checks and flags in the words after `/stack`."""
 
 import re
+from typing import NamedTuple
+
+from stackd.policy.values import glob
 
 # Text in quotes is passed over. A quoted command may stand anywhere; a bare one ends the line.
 _CHECK = re.compile(
@@ -10,6 +13,13 @@ _CHECK = re.compile(
       | (?<!\S)(?: `[^`]*` | "[^"\n]*" | “[^”\n]*” )""",
     re.VERBOSE,
 )
+_FLAG = re.compile(
+    r"""(?<!\S)(?: (?P<allow>--allow-test-changes)(?!\S)
+          | (?P<protect>--protect)(?:=|\s+|$)(?P<glob> "[^"]*" | '[^']*' | “[^”]*” | `[^`]*` | \S*) )
+      | (?<!\S)(?: `[^`]*` | "[^"\n]*" | '[^'\n]*' | “[^”\n]*” )""",
+    re.VERBOSE,
+)
+_NEXT_IS_A_FLAG = re.compile(r"\s*(?:\Z|--(?:check|protect|allow-test-changes)\b)")
 # After one of these, `--check` is what the sentence is about.
 _ASKS_ABOUT = re.compile(r"\b(?:why|what|how|whether|when|if|does|the|an?)\s+$", re.IGNORECASE)
 _LEADS_TO_MENTION = re.compile(
@@ -32,11 +42,54 @@ _SHELL_SIGNS = re.compile(r"^\S*[/=]|\s(?:--?[a-zA-Z]|&&\s|\|\|?\s|\S*/)")
 
 
 class Unclear(ValueError):
-    """`--check` stands in the words, and it is not plain that a command follows."""
+    """A flag stands in the words, and it is not plain that it is meant as one."""
 
 
-def split(text: str) -> tuple[str, list[str]]:
-    """The task, and its checks."""
+class Words(NamedTuple):
+    task: str
+    checks: list[str]
+    protect: list[str]
+    allow_test_changes: bool
+
+
+def split(text: str) -> Words:
+    protect: list[str] = []
+    allowed, read_to = False, 0
+
+    def take(found: re.Match[str]) -> str:
+        nonlocal allowed, read_to
+        flag = found["allow"] or found["protect"]
+        if not flag:
+            return found[0]
+        before = text[: found.start()]
+        if not before[read_to:].strip():
+            read_to = found.end()
+        elif _mentions(before) or not _NEXT_IS_A_FLAG.match(text, found.end()):
+            raise Unclear(
+                f"Nothing was run or changed, as it is not plain that {flag} is meant for stackd. "
+                "Put it before the task or, to talk about the flag, in backticks."
+            )
+        if found["protect"]:
+            protect.append(_pattern(found["glob"]))
+        allowed |= bool(found["allow"])
+        return ""
+
+    task, commands = _split_checks(_FLAG.sub(take, text))
+    return Words(task, commands, protect, allowed)
+
+
+def _pattern(written: str) -> str:
+    try:
+        return glob("" if written.startswith("--") else written.strip("\"'“”`"))
+    except ValueError as error:
+        raise Unclear(f"--protect needs a pattern, such as tests/: {error}.") from None
+
+
+def _mentions(before: str) -> bool:
+    return bool(_ASKS_ABOUT.search(before[-20:]) or _LEADS_TO_MENTION.search(before[-20:]))
+
+
+def _split_checks(text: str) -> tuple[str, list[str]]:
     commands: list[str] = []
 
     def take(found: re.Match[str]) -> str:

@@ -16,6 +16,7 @@ from stackd.policy.values import (
     Section,
     Whole,
     check_command,
+    glob,
     pattern,
 )
 

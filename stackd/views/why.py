@@ -48,6 +48,8 @@ def _explain(decision: Decision, tree: Tree) -> str:
         "Rule": f"{decision.reason} ({decision.action})",
         "Outcome": wording.state(decision.outcome, decision.proof) if decision.outcome else "",
         "Checks": "\n".join(map(_check, decision.checks)),
+        "Changes": decision.changes,
+        "Weakened": decision.weakened_diff.rstrip(),
         "Question": decision.question or "",
         "Applied": wording.effect(decision),
         "Frame": name(frame) if frame and frame.kind != "root" else "",
@@ -63,7 +65,7 @@ def _explain(decision: Decision, tree: Tree) -> str:
 
 def _check(check: CheckReport) -> str:
     now = wording.CHECKS[check.end.status if check.end else "not_run"]
-    before = wording.at_start(check.start.status if check.start else None)
+    before = wording.history(check.start.status if check.start else None, check.failing)
     return f"{one_line(check.command)}: {now}{before}"
 
 

@@ -5,6 +5,7 @@ from datetime import datetime
 from stackd.core.wording import TITLES
 from stackd.events.outbound import Decision
 from stackd.scoring.verdict import POPS, PUSHES
+from stackd.session.checks import trend
 
 # Those that call for the user come first.
 _STATES = (
@@ -39,8 +40,11 @@ def state(name: str, proof: str | None) -> str:
     return STATES[name] + (f" ({PROOFS[proof]})" if name == "done" and proof else "")
 
 
-def at_start(status: str | None) -> str:
-    return f" ({_STARTS[status]} at the start)" if status else ""
+def history(start: str | None, failing: list[int]) -> str:
+    """How a check has gone so far: by its failing tests, or else by its status at the start."""
+    if counts := trend(failing):
+        return f" ({counts})"
+    return f" ({_STARTS[start]} at the start)" if start else ""
 
 
 def headline(decision: Decision) -> str:

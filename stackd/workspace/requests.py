@@ -32,6 +32,7 @@ class Workspace:
         # The files at the start of each session's turn, and the sessions that stopped since.
         self._starts: dict[str, Snapshot | None] = {}
         self._stopped: set[str] = set()
+        self._last_save: tuple[object, Result] | None = None
 
     def hello(self) -> Result:
         folder = "" if self._directory == self._root else self._directory
@@ -73,15 +74,38 @@ class Workspace:
         read_only = tool == "bash" and not writes
         return {"paths": [_text(path) for path in written], "read_only": read_only, "files": files}
 
-    def check(self, command: str, seconds: float, cancel: threading.Event) -> Result:
+    def save(self, task: str, session: str, at: str, protect: list[str]) -> Result:
+        """Call after a scan. While nothing can have been written, the last answer stands."""
+        from stackd.workspace.checkpoints import Checkpoints
+
+        state = (task, at, protect, self._passes.doubts)
+        if self._last_save and self._last_save[0] == state:
+            return self._last_save[1]
+        number = 0 if at == "start" else None
+        saved = Checkpoints(self._root).save(task, number, session=session, protect=protect)
+        self._last_save = None if saved["round"] is None else (state, saved)
+        return saved
+
+    def annotate(self, task: str, number: int, **result: Any) -> Result:
+        from stackd.workspace.checkpoints import Checkpoints
+
+        Checkpoints(self._root).annotate(task, number, **result)
+        return {}
+
+    def check(self, command: str, seconds: float, cancel: threading.Event, **how: Any) -> Result:
+        """`how` is for `proving.run`."""
+        from stackd.workspace import proving
+
         self._passes.remove(command)  # In case the process dies before the check ends.
         # Without this scan, an edit since the last one would be taken for the check's output.
         before = self._saw(self._files.scan())
         doubts = self._passes.doubts
         with self._files.aside():
-            ran = shell.run(command, self._root, seconds, cancel)
+            ran = proving.run(command, self._root, seconds, cancel, **how)
         after = self._saw(self._files.value)
-        if ran["status"] == "passed" and before is not None and after == before:
+        audit = ran.get("audit") or {}
+        sound = ran["status"] == "passed" and not (audit.get("weakened") or audit.get("problem"))
+        if sound and before is not None and after == before:
             self._passes.add(command, doubts)
         else:
             self._passes.remove(command)

@@ -58,7 +58,7 @@ class Server:
             case {"id": int(name) | str(name)}:
                 cancel = threading.Event()
                 answer = partial(self._answer, name, request, cancel)
-                if request.get("do") in ("check", "wait"):
+                if request.get("do") in ("check", "wait", "save", "annotate"):
                     thread = threading.Thread(target=answer, daemon=True)
                     self._running = {
                         t: job for t, job in self._running.items() if t.is_alive() or not t.ident
@@ -97,7 +97,22 @@ class Server:
             case "may_write":
                 return workspace.may_write(get("tool", str), get("input", str, ""))
             case "check":
-                return workspace.check(get("command", str), get("timeout_s", _NUMBER), cancel)
+                return workspace.check(
+                    get("command", str),
+                    get("timeout_s", _NUMBER),
+                    cancel,
+                    task=get("task", str, ""),
+                    start=get("why", str, "") == "start",
+                    report=get("report", str, ""),
+                    audit=get("audit", bool, False),
+                )
+            case "save":
+                task, session = get("task", str), get("session", str, "")
+                return workspace.save(task, session, get("at", str), get("protect", list, []))
+            case "annotate":
+                result = {name: request.get(name) for name in ("passing", "failing")}
+                task, number = get("task", str), get("number", int)
+                return workspace.annotate(task, number, note=get("note", str, ""), **result)
             case "wait":
                 seconds, every_s = get("seconds", _NUMBER), get("every_s", _NUMBER, 1)
                 return workspace.wait(get("command", str), seconds, every_s, cancel)

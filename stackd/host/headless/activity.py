@@ -20,6 +20,8 @@ class Task:
     policy: Path | None = None
     limits: dict[str, float] = field(default_factory=dict)
     """Values for the policy's `[limits]`, by name."""
+    protect: tuple[str, ...] = ()
+    allow_test_changes: bool = False
 
 
 @dataclass(frozen=True)

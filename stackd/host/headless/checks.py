@@ -10,26 +10,25 @@ from stackd.events.reasons import Reason
 from stackd.host.headless.clock import Clock
 from stackd.host.headless.opencode import now
 from stackd.host.headless.result import Ended
+from stackd.host.headless.terms import Terms
 from stackd.host.headless.transcript import Transcript
-from stackd.redact import redact
+from stackd.redact import redact, redact_event
 from stackd.text import one_line, tail
-from stackd.workspace import shell
+from stackd.workspace import proving
 
 _OUTPUT_LENGTH = 2000
 
 
 class Checks:
-    def __init__(
-        self, commands: list[str], project: str, seconds: float, clock: Clock, out: Transcript
-    ) -> None:
-        self.reports = {command: CheckReport(command=command) for command in commands}
+    def __init__(self, terms: Terms, project: str, clock: Clock, out: Transcript) -> None:
+        self.reports = {command: CheckReport(command=command) for command in terms.checks}
         """What the run has seen of each check by itself."""
-        self._project, self._seconds, self._clock, self._out = project, seconds, clock, out
+        self._terms, self._project, self._clock, self._out = terms, project, clock, out
 
     def measure_start(self) -> list[Ran]:
         results = []
         for report in self.reports.values():
-            results.append(self._run(report))
+            results.append(self._run(report, start=True))
             report.start = _record(results[-1])
             self._out.at_the_start(report.start, report.output)
         return results
@@ -38,18 +37,19 @@ class Checks:
         """Run each check that is not known to pass on the files as they are. All must pass."""
         for report in self.reports.values():
             if report.command not in passed:
-                report.end = _record(self._run(report))
-                if report.end.status != "passed":
+                ran = self._run(report)
+                report.end = _record(ran)
+                if not _is_sound(ran):
                     summary = (
                         f"The work is not shown to be done: `{one_line(report.command)}` "
                         "did not pass when the run itself checked it."
                     )
-                    raise Ended(Reason.UNPROVEN, summary)
+                    raise Ended(Reason.UNPROVEN, summary, *map(redact, _doubts(ran)))
 
     def prove_the_work(self) -> bool:
         """Whether a check failed at the start, and all pass now."""
         return grade(list(self.reports.values())) == "proven" and all(
-            self._run(report).status == "passed" for report in self.reports.values()
+            _is_sound(self._run(report)) for report in self.reports.values()
         )
 
     def merged(self, others: list[CheckReport]) -> list[CheckReport]:
@@ -63,16 +63,18 @@ class Checks:
                 end=own.end or theirs.end,
                 output=(own.end and own.output) or theirs.output or own.output,
                 flaky=theirs.flaky,
+                failing=theirs.failing,
             )
         return list(reports.values())
 
-    def _run(self, report: CheckReport) -> Ran:
+    def _run(self, report: CheckReport, start: bool = False) -> Ran:
         """In a thread, so that the time limit or a signal can end it from here."""
         command, cancel = report.command, threading.Event()
+        terms, policy = self._terms, self._terms.policy.checks
         self._out.checking(command)
         with ThreadPoolExecutor(1) as pool:
             try:
-                running = pool.submit(shell.run, command, self._project, self._seconds, cancel)
+                running = pool.submit(proving.run, command, self._project, policy.timeout_seconds, cancel, task=terms.key, start=start, report=policy.report, audit=terms.audits and bool(terms.key))
                 if not wait([running], max(0, self._clock.left)).done:
                     raise self._clock.reached(still_running(command))
             finally:
@@ -94,7 +96,16 @@ def still_running(command: str) -> str:
     return f"The check `{one_line(command)}` was still running."
 
 
+def _doubts(ran: Ran) -> list[str]:
+    return list(filter(None, [*ran.audit.weakened, ran.audit.problem])) if ran.audit else []
+
+
+def _is_sound(ran: Ran) -> bool:
+    return ran.status == "passed" and not _doubts(ran)
+
+
 def _record(ran: Ran) -> CheckRun:
-    fields = ran.model_dump(include={"command", "exit", "duration_ms", "problem"})
+    kept = {"command", "exit", "duration_ms", "problem", "tests", "objection"}
+    fields = redact_event(ran).model_dump(include=kept)
     status = "failed" if ran.status == "aborted" else ran.status
     return CheckRun(id=uuid.uuid4().hex, status=status, at=now(), **fields)

@@ -24,6 +24,8 @@ from stackd.store.history import History
 _PATIENCE_SECONDS = 45
 _PATIENCE_AFTER_ERROR_SECONDS = 5
 _TICK_SECONDS = 0.1
+# A check whose own files have changed may be run this often.
+_AUDITED_RUNS = 6
 # Far more than are made in one tick. They are only shown: the outcome is the session's.
 _DECISIONS_READ = 20
 
@@ -69,7 +71,7 @@ class Follower:
     ) -> None:
         self._host, self._record, self._clock, self._out = host, record, clock, out
         self._longest_order = max(
-            policy.checks.timeout_seconds,
+            policy.checks.timeout_seconds * _AUDITED_RUNS,
             policy.waiting.background_seconds,
             policy.waiting.max_seconds,
         )

@@ -23,6 +23,7 @@ from stackd.host.headless.result import Ended, Result
 from stackd.host.headless.signals import Interrupted, interruptible
 from stackd.host.headless.transcript import Transcript
 from stackd.workspace import handover, shell
+from stackd.workspace.checkpoints import Checkpoints
 from stackd.workspace.fingerprint import Fingerprint
 
 _NOTIFY_SECONDS = 1
@@ -71,9 +72,7 @@ class Run:
         self._id, self._project, self._question = uuid.uuid4().hex, str(project), ""
         policy = self._terms.policy
         self._clock = Clock(policy.limits.minutes)
-        self._checks = Checks(
-            self._terms.checks, self._project, policy.checks.timeout_seconds, self._clock, out
-        )
+        self._checks = Checks(self._terms, self._project, self._clock, out)
         self._record = Record(self._project, self._id, self._terms.session)
 
     def see_through(self) -> Result:
@@ -105,6 +104,7 @@ class Run:
                 summary=ended.summary,
                 evidence=[*self._unanswered(), *ended.evidence],
                 question=self._question or None,
+                saved=self._save(),
             )
             with suppress(UserError, OSError):
                 body = event.model_dump(mode="json")
@@ -127,7 +127,12 @@ class Run:
         result.checks = self._checks.merged(result.checks)
         lines = dict.fromkeys([*self._unanswered(), *result.evidence])
         result.evidence = [line for line in lines if line != result.summary]
-        if session := self._record.session:
+        session = self._record.session
+        # A turn that was cut short had no stop at which the host could save its files.
+        cut_short = result.session and (session is None or session.phase == "halted")
+        if cut_short and (saved := self._save()) and saved.round is not None:
+            result.changes, result.changed_files = saved.summary, sorted(saved.changed)
+        if session:
             result.tokens, result.cost = session.spent.tokens, session.spent.cost
             result.continuations = session.spent.continuations
 
@@ -138,14 +143,23 @@ class Run:
         task, stored = self._task, self._record.session and self._record.session.task
         kept = stored and stored.open and set(stored.given) == set(self._terms.given)
         options: list[tuple[str, object]] = [("check", c) for c in self._terms.given if not kept]
+        options += [("protect", pattern) for pattern in task.protect if not kept]
         options += [(name, getattr(task, name)) for name in ("model", "variant", "agent", "policy")]
         options += [(f"max-{name}", f"{value:.15g}") for name, value in task.limits.items()]
         words = [f"--{name} {shlex.quote(str(value))}" for name, value in options if value]
+        words += ["--allow-test-changes"] if task.allow_test_changes else []
         return " ".join([f'stackd run --session {self._host.session} "MESSAGE"', *words])
 
     def _begin(self) -> inbound.Run:
         """Measure the start of a new task, before any token is spent."""
         run = inbound.Run(id=self._id, checks=self._terms.given, policy=self._terms.values)
+        if self._terms.start is None:
+            protect = self._terms.policy.checks.protect
+            run.saved = inbound.Saved(**Checkpoints(self._project).save(self._id, 0, protect=protect))
+            self._terms.key = "" if run.saved.round is None else self._id
+        elif self._terms.key:
+            # For a daemon that has lost its record of the task.
+            run.saved = inbound.Saved(task=self._terms.key, round=0)
         if self._terms.start is not None:
             for command, report in self._checks.reports.items():
                 report.start = self._terms.start.get(command)
@@ -160,6 +174,14 @@ class Run:
                 self._out.note(remark)
             run.files = Fingerprint(self._project).scan()
         return run
+
+    def _save(self) -> inbound.Saved | None:
+        stored = self._record.session
+        if not self._terms.key:
+            return None
+        protect = stored.task.protect if stored else self._terms.policy.checks.protect
+        store, session = Checkpoints(self._project), self._host.session or ""
+        return inbound.Saved(**store.save(self._terms.key, None, session=session, protect=protect))
 
     def _follow(self) -> Result:
         follower = Follower(self._host, self._record, self._terms.policy, self._clock, self._out)
@@ -179,7 +201,7 @@ class Run:
             result.summary = f"The run ran your checks itself, and they pass: {result.proof}."
 
     def _needs_the_person(self, result: Result) -> bool:
-        if result.outcome in ("error", "limit"):
+        if result.outcome in ("error", "limit") or result.reason == Reason.TESTS_WEAKENED:
             return False
         done = result.outcome == "done"
         if self._question:

@@ -34,6 +34,9 @@ class Terms:
     """Those and the policy's."""
     start: dict[str, CheckRun] | None = None
     """How the checks went when the session's task began. None for a new task."""
+    key: str = ""
+    """The task's name in the store of checkpoints, if its start is saved there."""
+    audits: bool = True
     remarks: list[str] = field(default_factory=list)
     """What the person should know before the work begins."""
 
@@ -65,12 +68,28 @@ def _with_policy(task: Task, project: Path) -> Terms:
             "which cannot be set for one run."
         )
     values |= {f"limits.{name}": value for name, value in task.limits.items()}
+    if task.protect:
+        values["checks.protect"] = (*values.get("checks.protect", ()), *_from_root(task, project))
+    if task.allow_test_changes:
+        values["checks.allow_test_changes"] = True
     try:
         policy = layers.laid_over(loaded.policy, values)
     except ValidationError as error:
         clashes = [f"with the policy in force, {p}" for p in mistakes.wrong_values(error)]
         raise mistakes.refusal(task.policy or project, clashes) from None
     return Terms(policy, {key: value_of(policy, key) for key in values}, remarks=remarks)
+
+
+def _from_root(task: Task, project: Path) -> list[str]:
+    """Patterns count from the root. In a subfolder, one may have been meant from there."""
+    here = Path.cwd().relative_to(project) if Path.cwd().is_relative_to(project) else Path()
+    patterns = []
+    for pattern in task.protect:
+        whole = Path(os.path.normpath(project / here / pattern))
+        anchored = "/" in pattern.rstrip("/") and (here.parts or pattern.startswith("/"))
+        inside = anchored and whole.is_relative_to(project)
+        patterns += [pattern, f"/{whole.relative_to(project)}"] if inside else [pattern]
+    return patterns
 
 
 def _latest_session(project: Path) -> str:
@@ -91,9 +110,12 @@ def _choose_checks(terms: Terms, task: Task, project: Path) -> None:
     variable = filter(str.strip, [os.environ.get("STACK_CHECK", "")])
     terms.given = _usable([*kept, *variable, *task.checks])
     pinned: list[str] = []
+    terms.audits = not terms.policy.checks.allow_test_changes
     if earlier and set(terms.given) == set(earlier.given):
         terms.given, pinned = earlier.given, earlier.checks
         terms.start = {command: proof.shown() for command, proof in earlier.start.items()}
+        terms.key = earlier.key if earlier.has_checkpoints else ""
+        terms.audits &= not earlier.allow_test_changes
     terms.checks = list(dict.fromkeys([*terms.given, *pinned, *terms.policy.checks.commands]))
     if terms.start is not None and terms.checks:
         named = ", ".join(f"`{one_line(command)}`" for command in terms.checks)

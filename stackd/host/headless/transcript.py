@@ -5,12 +5,14 @@ import textwrap
 import click
 
 from stackd.events.outbound import CheckReport, CheckRun, Decision, Outcome
+from stackd.events.reasons import Reason
 from stackd.host.headless.activity import Activity, Refused, Said, Used
 from stackd.host.headless.result import Result
-from stackd.session.checks import describe
+from stackd.session.checks import describe, trend
 from stackd.text import one_line, printable
 
 _COLOURS: dict[Outcome, str] = {"done": "green", "needs_you": "yellow", "stopped": "yellow"}
+_DIFF_LINES = 40
 _STATES = {"passed": "green", "failed": "red", "timeout": "timed out", "not_found": "unable to run"}
 
 
@@ -54,6 +56,11 @@ class Transcript:
         if result.question and not any(result.question in t for t in (result.summary, *evidence)):
             evidence.append(f"The agent asked: {result.question}")
         self._evidence(evidence, dim=False)
+        if result.reason == Reason.TESTS_WEAKENED and result.weakened_diff:
+            self.line("", "", "\n".join(result.weakened_diff.splitlines()[:_DIFF_LINES]), dim=True)
+        if result.changes:
+            more = ". To see them: stackd diff" if result.changed_files else ""
+            self.line("", "", f"Changes: {result.changes}{more}")
         if hint:
             self.line("", "", f"To go on: {hint}", dim=True)
 
@@ -69,6 +76,7 @@ class Transcript:
 
     def _check(self, check: CheckReport) -> None:
         states = f"{_state(check.start)} at the start, {_state(check.end)} at the end"
+        states += f" ({counts})" if (counts := trend(check.failing)) else ""
         self.line("", "", f"`{one_line(check.command)}`: {states}{', flaky' * check.flaky}")
         if check.end and check.end.status != "passed":
             self._evidence(_last_lines(check.output), dim=True)

@@ -31,6 +31,7 @@ def header(story: Story) -> Html:
         tag("strong", "", wording.state(summary.state, summary.proof)),
         tag("p", "", prose(summary.summary or _UNDER_WAY)),
         tag("ul", "evidence", map(_check, summary.checks), _proof(story)),
+        tag("pre", "", summary.weakened_diff) if summary.weakened_diff else None,
         words if story.last_words else None,
     )
     title = tag("h1", "", summary.title or summary.session)
@@ -52,6 +53,8 @@ def caveats(story: Story) -> Html:
             *(_item(title, "todo") for title in summary.dropped if title not in titles),
         ],
         "Unverified": [_frame(entry) for entry in tasks if entry.frame.unverified],
+        "Weakened": list(map(_item, summary.weakened)),
+        "Changed expectations": [_item(tag("code", "", t)) for t in summary.changed_expectations],
         "Test files changed": [_item(tag("code", "", path)) for path in summary.changed_tests],
     }
     panels = [
@@ -81,7 +84,7 @@ def _tasks(story: Story) -> list[Entry]:
 
 
 def _check(check: CheckState) -> Html:
-    words = wording.CHECKS[check.status] + wording.at_start(check.start)
+    words = wording.CHECKS[check.status] + wording.history(check.start, check.failing)
     words += ", and is flaky" if check.flaky else ""
     output = tag("pre", "", check.output) if check.output else None
     return tag("li", check.status, f"Check {words}: ", tag("code", "", check.command), output)
@@ -95,6 +98,11 @@ def _proof(story: Story) -> Child:
     lines = []
     if not story.summary.checks:
         lines.append(tag("li", "", "No check covers the task as a whole."))
+    if story.summary.changes:
+        lines.append(tag("li", "", f"Since the start: {story.summary.changes}."))
+    if story.summary.best_round is not None:
+        better = f"Round {story.summary.best_round} was better than the last: "
+        lines.append(tag("li", "", better, tag("code", "", "stackd restore best")))
     if frames:
         said = f"{completed:,} of {plural(len(frames), 'frame')} completed"
         said += f", {verified:,} of them verified by a check." if completed else "."

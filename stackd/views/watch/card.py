@@ -150,7 +150,7 @@ def _check(check: CheckState) -> Text:
     return Text.assemble(
         f"{one_line(check.command, 40)}  ",
         (wording.CHECKS[check.status], COLOURS.get(check.status, "dim")),
-        (wording.at_start(check.start), "dim"),
+        (wording.history(check.start, check.failing), "dim"),
         ("  " + one_line(check.output.rpartition("\n")[2]), "dim"),
     )
 
@@ -182,9 +182,12 @@ def _caveats(card: Card) -> list[Text]:
     summary = card.summary
     unverified = sum(frame.unverified for _, frame in card.frames)
     dropped, tests = len(summary.dropped), len(summary.changed_tests)
+    edited = len(summary.changed_expectations)
     counts = [
         (unverified, f"{unverified:,} unverified"),
         (dropped, f"{dropped} dropped"),
         (tests, f"{plural(tests, 'test file')} changed"),
+        (edited, plural(edited, "changed expectation")),
+        (summary.best_round is not None, "worse than its best round"),
     ]
     return [Text(words, "yellow") for count, words in counts if count and summary.outcome]

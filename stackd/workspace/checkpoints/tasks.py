@@ -31,7 +31,7 @@ class Checkpoints:
     def save(
         self,
         task: str,
-        round: int,
+        round: int | None,
         *,
         session: str = "",
         note: str = "",
@@ -39,14 +39,17 @@ class Checkpoints:
         failing: int | None = None,
         protect: Sequence[str] = (),
     ) -> dict[str, Any]:
-        """Save the files as a round, and give a `Saved`. A failure is only its `notice`."""
-        saved: dict[str, Any] = {"round": None, "changed": [], "summary": "", "protected": []}
+        """Save the files as a round, and give a `Saved`. A failure is only its `notice`.
+
+        With None for `round`, it is the next one, or the last if the files are as they were then.
+        """
+        saved: dict[str, Any] = {"task": task, "round": None, "changed": [], "summary": "", "protected": []}
         saved |= {"diff": "", "notice": ""}
-        record = Record(task, round, snapshot.Snapshot(), session, note=note)
+        record = Record(task, round or 0, snapshot.Snapshot(), session, note=note)
         record.passing, record.failing = passing, failing
         try:
             with self._locked():
-                if round:
+                if round != 0:
                     self._save_round(record, protect, saved)
                 else:
                     record = records.read(self._path(task), 0) or self._save_start(record, protect)
@@ -54,7 +57,7 @@ class Checkpoints:
             unknown = " Changes to protected files may have been missed." if protect else ""
             return saved | {"notice": printable(f"No checkpoint was saved. {error}{unknown}")}
         notice = f"{_left_out(record.files)} {saved['notice']}".strip()
-        return saved | {"round": round, "notice": notice}
+        return saved | {"round": record.number, "notice": notice}
 
     def annotate(
         self,
@@ -169,6 +172,12 @@ class Checkpoints:
                     f"{one_line(', '.join(late))} became protected after the start,"
                     " so a change there to an ignored file may have been missed."
                 )
+        if not record.number:
+            last = records.read_all(self._path(record.task))[-1]
+            same = (last.files.tree, last.files.skipped) == (now.tree, now.skipped)
+            record.number = last.number + (not same)
+            if same:
+                return
         record.keep(self._path(record.task))
 
     def _unsaved_changes(self, listing: Listing, start: Record, protect: Sequence[str]) -> set[str]:
