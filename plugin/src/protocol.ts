@@ -7,6 +7,13 @@ export interface AskPermission {
   outside?: string[]
 }
 
+export interface Audit {
+  weakened?: string[]
+  changed_expectations?: string[]
+  diff?: string
+  problem?: string
+}
+
 export interface BaseEvent {
   v?: 1
   id: string
@@ -25,6 +32,10 @@ export interface CheckFinished {
   output?: string
   duration_ms?: number
   problem?: string
+  tests?: Tests | null
+  objection?: string
+  notice?: string
+  audit?: Audit | null
   type: "check.finished"
   ref: string
 }
@@ -35,6 +46,7 @@ export interface CheckReport {
   end?: CheckRun | null
   output?: string
   flaky?: boolean
+  failing?: number[]
 }
 
 export interface CheckRun {
@@ -46,6 +58,15 @@ export interface CheckRun {
   at?: number
   duration_ms?: number
   problem?: string
+  tests?: Tests | null
+  objection?: string
+}
+
+export interface Checkpointing {
+  task: string
+  at: "start" | "stop"
+  protect?: string[]
+  result?: Round | null
 }
 
 export interface Compaction {
@@ -70,6 +91,11 @@ export interface Decision {
   question?: string | null
   changed_files?: string[]
   changed_tests?: string[]
+  changes?: string
+  weakened?: string[]
+  weakened_diff?: string
+  changed_expectations?: string[]
+  best_round?: number | null
   id?: string
   session: string
   step: number
@@ -150,6 +176,10 @@ export interface Ran {
   output?: string
   duration_ms?: number
   problem?: string
+  tests?: Tests | null
+  objection?: string
+  notice?: string
+  audit?: Audit | null
 }
 
 export interface Reply {
@@ -163,6 +193,7 @@ export interface Reply {
   wants?: "anchor" | "history" | null
   supervised?: boolean
   baseline?: "now" | "before_write" | null
+  checkpoints?: Checkpointing | null
   reopen?: boolean
 }
 
@@ -172,12 +203,20 @@ export interface RequestBuilding {
   messages?: Message[]
 }
 
+export interface Round {
+  number: number
+  passing?: number
+  failing?: number | null
+  note?: string
+}
+
 export interface Run {
   id: string
   checks?: string[]
   start?: Ran[]
   files?: string | null
   policy?: Record<string, unknown>
+  saved?: Saved | null
 }
 
 export interface RunCheck {
@@ -186,6 +225,9 @@ export interface RunCheck {
   command: string
   timeout_s: number
   why?: "due" | "start" | "again" | "frame" | "question"
+  task?: string
+  report?: string
+  audit?: boolean
 }
 
 export interface RunEnded {
@@ -194,6 +236,17 @@ export interface RunEnded {
   summary: string
   evidence?: string[]
   question?: string | null
+  saved?: Saved | null
+}
+
+export interface Saved {
+  task?: string
+  round?: number | null
+  changed?: string[]
+  summary?: string
+  protected?: string[]
+  diff?: string
+  notice?: string
 }
 
 export interface SessionOpened {
@@ -226,6 +279,14 @@ export interface StepFinished {
   read_only?: boolean
   files?: string | null
   duration_ms?: number
+}
+
+export interface Tests {
+  total?: number
+  failed?: number
+  skipped?: number
+  failing?: string[]
+  broken?: string[]
 }
 
 export interface Todo {
@@ -263,6 +324,7 @@ export interface TurnEnded {
   background?: number
   files?: string | null
   changed?: string[]
+  saved?: Saved | null
 }
 
 export interface TurnUndone {
@@ -307,6 +369,7 @@ export interface WaitFinished {
 export interface WorkStarting {
   type: "work.starting"
   files?: string | null
+  saved?: Saved | null
 }
 
 export type Event =

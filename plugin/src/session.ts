@@ -213,7 +213,8 @@ export class Session {
     this.view = reply.view ?? this.view
     this.wants = reply.wants
     this.checkpoints = reply.checkpoints
-    if (reply.checkpoints?.result) workspace.annotate(reply.checkpoints.task, reply.checkpoints.result)
+    if (reply.checkpoints?.result)
+      workspace.annotate(reply.checkpoints.task, reply.checkpoints.result)
     this.supervised = reply.supervised ?? false
     this.baseline.hear(reply, answered)
     if (reply.reopen && answered !== "session.opened") this.reopen()

@@ -4,7 +4,18 @@
 import { type Answer, Child } from "./child.ts"
 import type { Host } from "./host.ts"
 import type { Command } from "./manifest.ts"
-import type { Checkpointing, Ran, Round, Run, RunCheck, Saved, StepFinished, TurnEnded, Wait, WaitFinished } from "./protocol.ts"
+import type {
+  Checkpointing,
+  Ran,
+  Round,
+  Run,
+  RunCheck,
+  Saved,
+  StepFinished,
+  TurnEnded,
+  Wait,
+  WaitFinished,
+} from "./protocol.ts"
 import type { Intent, Step } from "./reports.ts"
 import { describe, sleep, within } from "./util.ts"
 
@@ -60,7 +71,11 @@ export class Workspace {
   }
 
   /** Saves a checkpoint. Call it after a scan. */
-  async save(session: string, { task, at, protect }: Checkpointing, signal?: AbortSignal): Promise<Saved> {
+  async save(
+    session: string,
+    { task, at, protect }: Checkpointing,
+    signal?: AbortSignal,
+  ): Promise<Saved> {
     const request = { do: "save", session, task, at, protect }
     const saved = await this.run<Saved>(request, SAVE_S, signal ?? new AbortController().signal)
     return saved ?? { task, notice: `No checkpoint was saved: ${this.problem}.` }

@@ -146,7 +146,19 @@ def run(
 
     named = {"minutes": max_minutes, "cost": max_cost, "tokens": max_tokens}
     limits = {name: value for name, value in named.items() if value is not None}
-    wanted = Task(text, checks, model, agent, variant, session, latest, policy, limits, protect, allow_test_changes)
+    wanted = Task(
+        text,
+        checks,
+        model,
+        agent,
+        variant,
+        session,
+        latest,
+        policy,
+        limits,
+        protect,
+        allow_test_changes,
+    )
     result = runner.run(wanted, Transcript(to_stderr=as_json))
     if as_json:
         click.echo(json.dumps(result.model_dump()))

@@ -61,7 +61,11 @@ def on_command(scene: Scene, event: UserCommand) -> None:
     elif word == "clear":
         _clear(scene)
         scene.reply.text = "The checks given with a task are let go."
-    elif " " not in word and not word.startswith(("--protect", "--allow")) and (meant := _nearest(word)):
+    elif (
+        " " not in word
+        and not word.startswith(("--protect", "--allow"))
+        and (meant := _nearest(word))
+    ):
         scene.reply.text = (
             f"Did you mean {meant}? Nothing has changed. /stack help lists the words."
         )

@@ -15,7 +15,8 @@ _CHECK = re.compile(
 )
 _FLAG = re.compile(
     r"""(?<!\S)(?: (?P<allow>--allow-test-changes)(?!\S)
-          | (?P<protect>--protect)(?:=|\s+|$)(?P<glob> "[^"]*" | '[^']*' | “[^”]*” | `[^`]*` | \S*) )
+          | (?P<protect>--protect)(?:=|\s+|$)
+            (?P<glob> "[^"]*" | '[^']*' | “[^”]*” | `[^`]*` | \S*) )
       | (?<!\S)(?: `[^`]*` | "[^"\n]*" | '[^'\n]*' | “[^”\n]*” )""",
     re.VERBOSE,
 )

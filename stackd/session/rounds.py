@@ -81,7 +81,7 @@ def _score(scene: Scene, number: int, proofs: list[Proof | None], sound: bool = 
     elif failure.tests and failure.tests.failed:
         start = task.start.get(failure.command)
         # One error that keeps fifty tests from running is not one failure.
-        lost = max(0, _ran(start and start.tests) - _ran(failure.tests))
+        lost = max(0, _ran(start.tests if start else None) - _ran(failure.tests))
         note = plural(failure.tests.failed, "failing test") + (f", {lost} not run" if lost else "")
         found = Round(number=number, passing=bad[0], failing=failure.tests.failed + lost, note=note)
     else:

@@ -20,7 +20,10 @@ def shipped_reader():
 
 
 class Agent:
-    """One session. `checks` maps a command to its (status, output); any other check passes."""
+    """One session. `checks` maps a command to its (status, output); any other check passes.
+
+    `found` maps a command to more fields of its answer, and `saved` holds those of a checkpoint.
+    """
 
     def __init__(self, session="s1", project=None, policy=None, level="auto", env=None, **opened):
         self.id = session
@@ -30,6 +33,7 @@ class Agent:
         self.files = "clean"
         self.checks, self.ran, self.asked, self.allow = {}, [], [], True
         self.decisions, self.notices, self.logs = [], [], []
+        self.found, self.orders, self.saved, self.rounds, self.results = {}, [], {}, [], {}
         env = ({"STACK_AUTONOMY_LEVEL": level} if level else {}) | (env or {})
         self.send("session.opened", env=env, **opened)
 
@@ -53,6 +57,8 @@ class Agent:
         self.decisions += self.reply.decisions
         self.notices += self.reply.notices
         self.logs += self.reply.logs
+        if result := self.reply.checkpoints and self.reply.checkpoints.result:
+            self.results[result.number] = result
         return self.reply
 
     def obey(self, reply):
@@ -63,6 +69,7 @@ class Agent:
                 reply = self.send("permit.answered", ref=order.ref, allowed=self.allow)
                 continue
             self.ran.append(order.command)
+            self.orders.append(order)
             assert len(self.ran) < 1000
             status, output = self.checks.get(order.command, ("passed", ""))
             reply = self.send(
@@ -72,6 +79,11 @@ class Agent:
                 status=status,
                 output=output,
                 exit=int(status != "passed"),
+                **{
+                    name: value
+                    for name, value in self.found.get(order.command, {}).items()
+                    if name != "audit" or order.audit
+                },
             )
         return reply
 
@@ -81,7 +93,18 @@ class Agent:
         return self
 
     def start(self):
-        return self.obey(self.send("work.starting", files=self.files))
+        return self.obey(self.send("work.starting", files=self.files, saved=self.save("start")))
+
+    def save(self, at):
+        """A checkpoint, if the last reply asked for one."""
+        wanted = self.reply.checkpoints
+        if not wanted or wanted.at != at:
+            return None
+        if at == "start":
+            self.rounds = []
+        if self.rounds[-1:] != [self.files]:
+            self.rounds.append(self.files)
+        return {"task": wanted.task, "round": len(self.rounds) - 1} | self.saved
 
     def command(self, text):
         """`/stack TEXT`, with the message that it makes."""
@@ -126,7 +149,11 @@ class Agent:
 
     def end(self, text="I wrote part of it.", **fields):
         """Report a stop, and return the reply without carrying out its order."""
-        fields = {"turn": f"t{next(_ids)}", "files": self.files} | fields
+        fields = {
+            "turn": f"t{next(_ids)}",
+            "files": self.files,
+            "saved": self.save("stop"),
+        } | fields
         return self.send("turn.ended", text=text, **fields)
 
     def stop(self, text="I wrote part of it.", **fields):

@@ -74,7 +74,17 @@ class Checks:
         self._out.checking(command)
         with ThreadPoolExecutor(1) as pool:
             try:
-                running = pool.submit(proving.run, command, self._project, policy.timeout_seconds, cancel, task=terms.key, start=start, report=policy.report, audit=terms.audits and bool(terms.key))
+                running = pool.submit(
+                    proving.run,
+                    command,
+                    self._project,
+                    policy.timeout_seconds,
+                    cancel,
+                    task=terms.key,
+                    start=start,
+                    report=policy.report,
+                    audit=terms.audits and bool(terms.key),
+                )
                 if not wait([running], max(0, self._clock.left)).done:
                     raise self._clock.reached(still_running(command))
             finally:

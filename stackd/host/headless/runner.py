@@ -155,7 +155,9 @@ class Run:
         run = inbound.Run(id=self._id, checks=self._terms.given, policy=self._terms.values)
         if self._terms.start is None:
             protect = self._terms.policy.checks.protect
-            run.saved = inbound.Saved(**Checkpoints(self._project).save(self._id, 0, protect=protect))
+            run.saved = inbound.Saved(
+                **Checkpoints(self._project).save(self._id, 0, protect=protect)
+            )
             self._terms.key = "" if run.saved.round is None else self._id
         elif self._terms.key:
             # For a daemon that has lost its record of the task.

@@ -43,7 +43,13 @@ class Checkpoints:
 
         With None for `round`, it is the next one, or the last if the files are as they were then.
         """
-        saved: dict[str, Any] = {"task": task, "round": None, "changed": [], "summary": "", "protected": []}
+        saved: dict[str, Any] = {
+            "task": task,
+            "round": None,
+            "changed": [],
+            "summary": "",
+            "protected": [],
+        }
         saved |= {"diff": "", "notice": ""}
         record = Record(task, round or 0, snapshot.Snapshot(), session, note=note)
         record.passing, record.failing = passing, failing
