@@ -12,6 +12,7 @@ NAMES = (
     "daemon",
     "fingerprint",
     "fleet",
+    "weakening",
     "daemon:measure_long",
 )
 

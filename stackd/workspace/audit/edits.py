@@ -1,0 +1,164 @@
+"""How the source of each old test differs from its source now."""
+
+import difflib
+import os
+import posixpath
+import re
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from functools import cache, cached_property
+
+from stackd.workspace.audit import braces, sources
+from stackd.workspace.audit.files import Files
+from stackd.workspace.audit.ownfiles import Own
+from stackd.workspace.audit.sources import Function, Source
+from stackd.workspace.results import locate
+from stackd.workspace.testfiles import is_test
+
+_ALIKE = 0.6
+_MOST_HEIRS = 200
+_MOST_NEARBY = 50
+_MOST_TOKENS = 2000
+
+
+def family(test: str) -> str:
+    """What the cases of one test have in common: its id without parameters or subtests."""
+    scope, _, name = test.partition("::")
+    if scope.endswith(".py"):
+        return f"{scope}::{name.partition('[')[0]}"
+    return test if locate(test)[0] else f"{scope}::{re.split(r'[/[]', name)[0]}"
+
+
+class Edits:
+    def __init__(self, files: Files, own: Mapping[str, Own], failing: Iterable[str]) -> None:
+        self._files, self._failing = files, failing
+        self._paths = [path for path, each in own.items() if each.kind == "tests"]
+        self.has_tests = bool(self._paths)
+        """Whether tests, their helpers or their data changed, and not only what runs them."""
+        self.has_code = any(path not in own or own[path].text for path in files.changes)
+        self._read = cache(sources.read)
+
+    @cached_property
+    def _involved(self) -> list[str]:
+        """A test and its helpers may be in different files, of which only one has changed."""
+        paths = [file for test in self._failing if (file := locate(test)[0])]
+        for folder in {posixpath.dirname(path) for path in [*self._paths, *paths]}:
+            with suppress(OSError):
+                names = sorted(os.listdir(f"{self._files.root}/{folder}"), key=is_test)  # noqa: PTH208
+                paths += filter(is_test, (posixpath.join(folder, name) for name in names))
+        code = [path for path in paths if path.endswith(".py") or braces.language(path)]
+        return [*self._paths, *list(dict.fromkeys(code))[:_MOST_NEARBY]]
+
+    @cached_property
+    def _before(self) -> "_Side":
+        return _Side({path: self._read(path, self._files.before(path)) for path in self._involved})
+
+    @cached_property
+    def _now(self) -> "_Side":
+        return _Side({path: self._read(path, self._files.now(path)) for path in self._involved})
+
+    def edited(self, test: str) -> bool:
+        before, now = ([f.tokens for f in side.find(test)] for side in (self._before, self._now))
+        return before != now
+
+    def surroundings_edited(self, test: str) -> bool:
+        """Whether anything but other tests changed: imports, helpers, tables or data."""
+        file = locate(test)[0]
+        for path in self._paths:
+            before, now = self._before.sources[path], self._now.sources[path]
+            for_others = path != file and file and any(f.is_test for f in before.functions)
+            if not for_others and before.rest != now.rest:
+                return True
+        return False
+
+    def emptied(self, test: str, heir: str) -> bool:
+        """Whether the test could fail, and as `heir` has nothing left by which it could."""
+        before, now = self._before.find(test), self._now.find(heir)
+        for was in before:
+            same = [f for f in now if (f.path, f.scope) == (was.path, was.scope)]
+            had = self._before.strength(was)
+            if any(self._now.strength(has) < had for has in same or now):
+                return True
+        return False
+
+    def expects_failure(self, test: str, heir: str) -> bool:
+        """Whether it gained Rust's `should_panic`, which its own assertion may now satisfy."""
+        had = any("should_panic" in f.tokens for f in self._before.find(test))
+        marked = [f for f in self._now.find(heir) if "should_panic" in f.tokens]
+        return not had and any(name.startswith("assert") for f in marked for name in f.calls)
+
+    def heir(self, test: str, new: list[str]) -> str | None:
+        """Which of the `new` tests is this one, with other parameters, or moved or renamed."""
+        for same in (family, lambda each: locate(each)[1]):
+            if found := next((each for each in new if same(each) == same(test) != ""), None):
+                return found
+        likeness = {
+            each: _likeness(was, has)
+            for was in self._before.find(test)[:1]
+            for each in new[:_MOST_HEIRS]
+            for has in self._now.find(each)[:1]
+        }
+        best = max(likeness, key=likeness.__getitem__, default=None)
+        return best if best and likeness[best] >= _ALIKE else None
+
+    def only_tests(self, passing: Iterable[str]) -> bool:
+        """Whether each changed file holds tests that ran, and none of its old tests was edited.
+
+        A rerun in which no test fails has then failed for a reason such as coverage, or because
+        the command selects only the new tests.
+        """
+        ran = {f.path for test in passing for f in self._now.find(test)}
+        for path in self._paths:
+            before, now = self._before.sources[path], self._now.sources[path]
+            kept = {(f.name, f.tokens) for f in now.functions}
+            if path not in ran or any((f.name, f.tokens) not in kept for f in before.functions):
+                return False
+        return self.has_tests
+
+
+class _Side:
+    """The files of tests, either at the start or now."""
+
+    def __init__(self, found: dict[str, Source]) -> None:
+        self.sources = found
+        self._named: dict[str, list[Function]] = {}
+        for source in self.sources.values():
+            for function in source.functions:
+                self._named.setdefault(function.name, []).append(function)
+
+    def find(self, test: str) -> list[Function]:
+        file, name = locate(test)
+        names = [name] if name in self._named else []
+        if not names and " " in name:  # A title, which a report may have joined to its suite's.
+            names = sorted((t for t in self._named if _fits(t, name)), key=len)[-1:]
+        found = [f for name in names for f in self._named[name] if file in (None, f.path)]
+        found = [f for f in found if f.is_test] or found
+        return [f for f in found if f.scope and f.scope in test] or found
+
+    def strength(self, function: Function) -> tuple[bool, bool]:
+        """Whether it calls any code, and whether it asserts, itself or through its helpers."""
+        calls = asserts = False
+        reached = [function]
+        for each in reached:
+            asserts |= each.asserts
+            for name in each.calls:
+                helpers = [f for f in self._named.get(name, []) if not f.is_test]
+                reached += [helper for helper in helpers if helper not in reached]
+                checks = sources.is_assertion(name)
+                asserts |= checks and not helpers
+                calls |= not checks and not helpers
+        return asserts and calls, asserts or calls
+
+
+def _fits(template: str, name: str) -> bool:
+    parts = re.split(r"\$\{.*?\}|\$\w+|%\w", template)
+    return name.endswith(parts[-1]) and all(part in name for part in parts)
+
+
+def _likeness(was: Function, has: Function) -> float:
+    """From 0 to 1. Short tests all look alike, so it must call the same code or keep its name."""
+    a, b = (re.findall(r"[A-Z]?[a-z]+|\d+", re.sub("^[Tt]est", "", f.name)) for f in (was, has))
+    if not was.calls <= has.calls and difflib.SequenceMatcher(None, a, b).ratio() < _ALIKE:
+        return 0
+    old, new = was.tokens[:_MOST_TOKENS], has.tokens[:_MOST_TOKENS]
+    return difflib.SequenceMatcher(None, old, new, autojunk=False).ratio()

@@ -1,0 +1,180 @@
+"""Picks the check's own files from those that changed, and says how to put each back."""
+
+import ast
+import posixpath
+import re
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+from stackd.workspace.audit import inline, makefiles, manifests, sources, tools
+from stackd.workspace.audit.files import Files
+from stackd.workspace.audit.reach import Reach
+from stackd.workspace.results import Results, locate
+from stackd.workspace.testfiles import is_test, supports_tests
+from stackd.workspace.walk import is_litter, walk
+
+_EXPECTED = re.compile(r"(?<![a-z])(expect(ed)?|golden|want(ed)?|baseline|answers?)(?![a-z])")
+_DATA = re.compile(r"\.(jsonl?|ya?ml|toml|[ct]sv|txt|xml|out)$")
+_RUNNER_MODULE = re.compile(
+    r"(^|/)(_?pytest|pluggy|iniconfig|unittest|doctest|coverage)(\.py|/__(init|main)__\.py)$"
+)
+_PROGRAMS = {
+    "python",
+    "python3",
+    "node",
+    "npm",
+    "go",
+    "cargo",
+    "make",
+    *tools.RUNNERS,
+    *tools.LINTERS,
+}
+# The lines with which a program that is not named like a check may still judge the work.
+_JUDGES = re.compile(
+    r"(?m)^(?:assert\b.*|\s*(?:if |! )*(?:diff|cmp|grep -\w*q|(?:test|\[\[?) .*\$\().*"
+    r"|.*\| *(?:diff|cmp|grep -\w*q).*)"
+)
+_LEAVES = re.compile(
+    r"(?m)^(?:exit|exit 0|(?:sys\.|process\.)?exit\(0?\);?)\s*$|\|\| *true|set \+e"
+)
+
+
+class Own(NamedTuple):
+    kind: Literal["tests", "setup"]
+    """`setup` is what runs the tests: configuration, scripts, and files that shadow a runner."""
+    text: str | None = None
+    """What to put in its place, when only a part of it goes back."""
+
+
+def find(files: Files, reach: Reach, start: Results, now: Results) -> dict[str, Own]:
+    finder = _Finder(files, reach, start, now)
+    paths = sorted(path for path in files.changes if not is_litter(path))
+    return {path: own for path in paths if (own := finder.own(path))}
+
+
+class _Finder:
+    def __init__(self, files: Files, reach: Reach, start: Results, now: Results) -> None:
+        self._files, self._reach = files, reach
+        self._with_results = {locate(test)[0] for test in [*start, *now]}
+        self._had_results = bool(start)
+        lost = {locate(test)[0] for test in start if test not in now}
+        self._lost_tests = "\n".join(files.before(path) for path in lost if path)
+        """The text of the files from which a test or a case is gone."""
+        configs = [c for name, c in (tools.LINTERS | tools.OTHERS).items() if name in reach.tools]
+        if reach.may_test and files.changes and self._had_tests:
+            configs.append(tools.TESTING)
+        self._config = re.compile(rf"(^|/)({'|'.join(c.files for c in configs if c.files)})$")
+        self._keys = [key.split(":", 1) for config in configs for key in config.keys]
+
+    @cached_property
+    def _had_tests(self) -> bool:
+        """Where there were none, to write the first and to set up their runner is the work."""
+        files = self._files
+        if self._had_results or any(map(files.existed, self._reach.given)):
+            return True
+        return any(
+            files.existed(path)
+            and (
+                is_test(path)
+                or (path.endswith(".rs") and "test]" in files.before(path))
+                or (path in self._with_results)
+            )
+            for path in [*files.changes, *walk(files.root, "")]
+        )
+
+    def own(self, path: str) -> Own | None:
+        files, reach = self._files, self._reach
+        name, added = posixpath.basename(path), not files.existed(path)
+        if added and name in ("conftest.py", "__init__.py") and not files.now(path).strip():
+            return None
+        if added and self._shadows(path):
+            return Own("setup")
+        if added and path in reach.named | reach.parts | reach.programs | reach.given:
+            return None  # The check asks for it.
+        if path in reach.targets and name != "package.json":
+            return None if added else self._makefile(path)
+        keys: list[manifests.Key] = [key.split(".") for file, key in self._keys if file == name]
+        keys += [("scripts", s) for s, part in reach.targets.get(path, {}).items() if part]
+        in_tests = reach.may_test and (is_test(path) or supports_tests(path))
+        if keys and (
+            own := self._part(
+                "setup", path, manifests.restore(name, files.before(path), files.now(path), keys)
+            )
+        ):
+            return own
+        if keys and not in_tests:
+            return None
+        if self._config.search(path):
+            helps = name == "conftest.py" and (
+                _for_all_tests(files.before(path)) == _for_all_tests(files.now(path))
+            )
+            return Own("tests" if helps else "setup")
+        if path in reach.parts or (path in reach.programs and self._judges_less(path)):
+            return Own("tests" if path in self._with_results else "setup")
+        if path in reach.given or (path in reach.named and _EXPECTED.search(path.lower())):
+            return Own("tests")
+        if not reach.may_test or not self._had_tests:
+            return None
+        # Data from which cases are made, or that is named like expected output.
+        data = _DATA.search(name) and (name in self._lost_tests or _EXPECTED.search(name.lower()))
+        if in_tests or (data and not added):
+            return Own("tests")
+        return self._in_source(path)
+
+    def _in_source(self, path: str) -> Own | None:
+        files = self._files
+        reported = path in self._with_results
+        if not path.endswith((".rs", ".py")):
+            return Own("tests") if reported else None
+        if path.endswith(".py") and not reported and "doctest" not in self._reach.tools:
+            return None
+        before, now = files.before(path), files.now(path)
+        if path.endswith(".py") and reported and ">>>" not in before + now:
+            return Own("tests")
+        if files.changes[path] != "modified":
+            return None
+        return self._part("tests", path, inline.restore(path, before, now))
+
+    def _shadows(self, path: str) -> bool:
+        """Whether a new file would be run in the place of a tool."""
+        folder, name = posixpath.split(path)
+        if name in makefiles.NAMES:
+            return path in self._reach.parts
+        if name in _PROGRAMS:
+            return self._files.now(path).startswith("#!")
+        module = folder if name in ("__init__.py", "__main__.py") else path.removesuffix(".py")
+        if path.endswith(".py") and module in self._reach.tools & _PROGRAMS:
+            return True
+        top = posixpath.dirname(module)
+        in_package = bool(top) and self._files.knows(f"{top}/__init__.py")
+        return self._reach.may_test and bool(_RUNNER_MODULE.search(path)) and not in_package
+
+    def _makefile(self, path: str) -> Own | None:
+        files, targets = self._files, self._reach.targets[path]
+        parts = [target for target, part in targets.items() if part]
+        if not parts:
+            return None
+        if len(parts) == len(targets):
+            return Own("setup")
+        return self._part(
+            "setup", path, makefiles.restore(files.before(path), files.now(path), parts)
+        )
+
+    def _judges_less(self, path: str) -> bool:
+        before, now = self._files.before(path), self._files.now(path)
+        judged = set(_JUDGES.findall(before))
+        leaves = len(_LEAVES.findall(now)) > len(_LEAVES.findall(before))
+        return bool(judged) and (leaves or not judged <= set(_JUDGES.findall(now)))
+
+    def _part(self, kind: Literal["tests", "setup"], path: str, text: str) -> Own | None:
+        if text == self._files.now(path):
+            return None
+        return Own(kind, text if self._files.changes[path] == "modified" or text else None)
+
+
+def _for_all_tests(conftest: str) -> list[str]:
+    """What in a conftest.py acts on tests that do not ask for it: all but helpers and fixtures."""
+    tree = sources.parse(conftest)
+    statements = [ast.unparse(node) for node in tree.body] if tree else [conftest]
+    asked_for = re.compile(r"(@.*\n)*(async def|def|class) (?!pytest_)|import |from |[\"']")
+    return [text for text in statements if "autouse" in text or not asked_for.match(text)]
