@@ -11,6 +11,7 @@ NAMES = (
     "host_speed",
     "daemon",
     "fingerprint",
+    "checkpoints",
     "fleet",
     "weakening",
     "daemon:measure_long",

@@ -14,7 +14,7 @@ from stackd.text import one_line, plural, printable
 @click.option("--session", metavar="ID", help="Only this session and its subagents.")
 @click.option("--yes", is_flag=True, help="Do not ask.")
 def forget(session: str | None, yes: bool) -> None:
-    """Delete this project's events, decisions and frames, from the database and the mirror.
+    """Delete this project's events, decisions, frames and checkpoints.
 
     Without --session, the backups of the Stack plugin's files go too.
 
@@ -25,6 +25,7 @@ def forget(session: str | None, yes: bool) -> None:
     from stackd import client
     from stackd.store import backups
     from stackd.store.history import History
+    from stackd.workspace.checkpoints import Checkpoints
 
     project = str(paths.project_root(Path.cwd()))
     with History.open() as history:
@@ -33,7 +34,7 @@ def forget(session: str | None, yes: bool) -> None:
     if session is not None and session not in sessions:
         raise UserError(f"{project} has no session {one_line(session)}. See `stackd status`.")
     copies = backups.of(project)
-    if not known and not copies:
+    if not known and not copies and not paths.checkpoints_dir(Path(project)).exists():
         click.echo(printable(f"stackd knows nothing of {project}."))
         return
     if not yes:
@@ -45,4 +46,5 @@ def forget(session: str | None, yes: bool) -> None:
         click.confirm(printable(f"Forget {what} of {project}, for good?"), abort=True)
     client.ensure()
     done = client.request("POST", "/v1/forget", {"project": project, "session": session})
+    Checkpoints(project).collect()
     click.echo(printable(f"Forgot {plural(done['sessions'], 'session')} of {project}."))

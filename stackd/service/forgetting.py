@@ -2,6 +2,7 @@
 
 import time
 
+from stackd.service import checkpoints
 from stackd.service.supervisor import StoreError, Supervisor, now_ms
 from stackd.store import backups, retention
 from stackd.store.history import History
@@ -21,6 +22,7 @@ def forget(supervisor: Supervisor, path: str, session: str | None) -> int:
         names &= set(history.family(path, session))
     else:
         _forget_backups(path)
+    checkpoints.forget(path, None if session is None else names)
     with database.transaction():
         for name in names:
             retention.forget_session(sql, project, name)
@@ -47,6 +49,8 @@ def prune(supervisor: Supervisor) -> bool:
         _show(supervisor, path)
     if more:
         retention.release_space(database.sql)
+    else:
+        checkpoints.prune(now / 1000 - supervisor.policies.user.store.keep_days * 86_400)
     return more
 
 

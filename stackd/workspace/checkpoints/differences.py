@@ -70,7 +70,7 @@ def matching(repository: Repository, globs: Sequence[str], paths: Iterable[str])
     rules = repository.git_dir / "globs"
     write(rules, os.fsencode("\n".join(re.sub(r"^(!?)\./", r"\1/", glob) for glob in globs)))
     args = ("-c", f"core.excludesFile={rules}", "check-ignore", "-z", "--stdin", "--no-index")
-    found = repository.run(*args, feed=feed, work_tree=repository.git_dir / "empty")
+    found = repository.run(*args, feed=feed, tree=repository.git_dir / "empty")
     return [path[2:] for path in split(found)]
 
 
@@ -94,7 +94,7 @@ def hidden(repository: Repository, listing: Listing, start: Record) -> list[str]
     """Files that only a rule written since the start ignores. The start may hold some of them."""
     before = set(start.files.ignored)
     fresh = {path: rule for path, rule in listing.ignored().items() if not under(path, before)}
-    sources = {source for source, _ in fresh.values()}
+    sources = {source for source, _ in fresh.values() if source}
     edited = {s for s in sources if (repository.root / s).stat().st_ctime > start.at}
     if not edited:
         return []

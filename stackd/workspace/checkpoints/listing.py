@@ -9,9 +9,10 @@ from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 
 from stackd import paths
-from stackd.workspace.checkpoints.repository import CheckpointError, Repository, git, join, split
+from stackd.workspace.checkpoints.repository import GitFailed, Repository, git, join, split
 from stackd.workspace.walk import LITTER, is_litter
 
+_SECONDS = 20
 _UNTRACKED = ("ls-files", "-z", "--others", "--exclude-standard", *(f"-x{n}" for n in LITTER))
 
 
@@ -31,6 +32,8 @@ class Listing:
         self._prefixes = [""]
         self.files: set[str] = set()
         """Tracked files, and untracked ones that are not ignored. Some may not exist."""
+        self.new: set[str] = set()
+        """Those of them that are not `known`."""
         for prefix in self._prefixes:
             names = split(self._ask(prefix, *_UNTRACKED, "--cached"))
             found = {prefix + name for name in names} if prefix else set(names)
@@ -41,13 +44,19 @@ class Listing:
                 elif os.path.exists(f"{folder}/.git") and not os.path.islink(folder):
                     found.remove(path)
                     self._prefixes.append(path.removesuffix("/") + "/")
-            self.files |= found
+                else:
+                    self.new.add(path)
+            if prefix:
+                self.files |= found
+            else:
+                self.files = found
 
     def ignored(self) -> dict[str, tuple[str, str]]:
         """Ignored files, and folders as "a/b/", each with the file and the line that ignore it."""
-        found = {}
+        found: dict[str, tuple[str, str]] = {}
         for prefix in self._prefixes:
             names = split(self._ask(prefix, *_UNTRACKED, "--ignored", "--directory"))
+            found |= {prefix + name: ("", "") for name in names if is_litter(name)}
             # git also lists a folder that no rule ignores, if all that it holds is ignored.
             feed = join(f"./{name.removesuffix('/')}" for name in names if not is_litter(name))
             asked = ("check-ignore", "-z", "-v", "--stdin", "--no-index")
@@ -62,6 +71,8 @@ class Listing:
     def expand(self, entries: Iterable[str]) -> Iterator[str]:
         """The files in these ignored files and folders, without what tools leave behind."""
         for entry in entries:
+            if is_litter(entry) or entry in self._own:
+                continue
             if not entry.endswith("/"):
                 yield entry
                 continue
@@ -70,17 +81,16 @@ class Listing:
                 inside = [
                     entry + child.name + "/" * child.is_dir(follow_symlinks=False)
                     for child in children
-                    if child.name not in LITTER
                 ]
-            yield from self.expand(path for path in inside if path not in self._own)
+            yield from self.expand(inside)
 
     def _ask(self, prefix: str, *args: str, feed: bytes = b"") -> bytes:
         folder = self._root / prefix
         env = {"GIT_WORK_TREE": str(folder), "GIT_CEILING_DIRECTORIES": str(folder.parent)}
         if (folder / ".git").exists():
-            with suppress(CheckpointError):
-                return git(folder, *args, feed=feed, lock=None, **env)
+            with suppress(GitFailed):
+                return git(folder, *args, feed=feed, env=env, seconds=_SECONDS)
         # With no repository that git can read, nothing is tracked, and .gitignore still counts.
         ours = self._repository.git_dir
         env |= {"GIT_DIR": str(ours), "GIT_INDEX_FILE": str(ours / "no-index")}
-        return git(folder, *args, feed=feed, lock=None, **env)
+        return git(folder, *args, feed=feed, env=env, seconds=_SECONDS)

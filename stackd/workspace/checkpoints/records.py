@@ -30,6 +30,9 @@ class Record:
         fields = vars(self) | {"files": vars(self.files)}
         write(folder / f"{self.number}{SUFFIX}", json.dumps(fields).encode())
 
+    def drop(self, folder: Path) -> None:
+        (folder / f"{self.number}{SUFFIX}").unlink()
+
 
 def read(folder: Path, number: int) -> Record | None:
     file = folder / f"{number}{SUFFIX}"

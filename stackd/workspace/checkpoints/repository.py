@@ -2,6 +2,8 @@
 
 import fcntl
 import os
+import re
+import shutil
 import subprocess
 import time
 from collections.abc import Iterable, Iterator
@@ -21,10 +23,17 @@ _FILES = {
     "compression = 1\n",
     "HEAD": "ref: refs/heads/none\n",
 }
+_BATCH_BYTES = 32 * 2**20
 LINK = 0o120000
+EMPTY = "4b825dc642cb6eb9a060e54bf8d69288fbee4904"
+"""The tree with no files, which git always has."""
 
 
 class CheckpointError(UserError):
+    pass
+
+
+class GitFailed(CheckpointError):
     pass
 
 
@@ -37,7 +46,14 @@ class Change(NamedTuple):
     blob: str
 
 
-def git(folder: Path, *args: str, feed: bytes = b"", lock: int | None = None, **env: str) -> bytes:
+def git(
+    folder: Path,
+    *args: str,
+    feed: bytes,
+    env: dict[str, str],
+    lock: int | None = None,
+    seconds: int = _SECONDS,
+) -> bytes:
     """Run git without the inherited GIT_ variables. It keeps `lock` held if we are killed."""
     inherited = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
     try:
@@ -47,16 +63,18 @@ def git(folder: Path, *args: str, feed: bytes = b"", lock: int | None = None, **
             env=inherited | env,
             input=feed,
             capture_output=True,
-            timeout=_SECONDS,
+            timeout=seconds,
             pass_fds=() if lock is None else (lock,),
             start_new_session=True,  # Out of reach of Ctrl-C in the host's terminal.
         )
     except subprocess.TimeoutExpired:
-        raise CheckpointError(f"git took more than {_SECONDS} seconds.") from None
+        raise CheckpointError(f"git took more than {seconds} seconds.") from None
     # check-ignore exits with 1 when nothing matches.
     if done.returncode not in ((0, 1) if "check-ignore" in args else (0,)):
+        if re.search(rb"No space left|Out of diskspace|quota exceeded", done.stderr):
+            raise GitFailed("The disk that holds the checkpoints is full.")
         said = one_line(done.stderr.decode(errors="replace"), 200)
-        raise CheckpointError(f"git failed: {said or f'status {done.returncode}'}")
+        raise GitFailed(f"git failed: {said.rstrip('.') or f'status {done.returncode}'}.")
     return done.stdout
 
 
@@ -80,30 +98,68 @@ class Repository:
     def __init__(self, root: Path, folder: Path) -> None:
         self.root, self.folder = root, folder
         self.git_dir = folder / "git"
+        self.notes = self.git_dir / "notes"
+        """What the next snapshot starts from. Without it, every file is read again."""
+        self.imported = 0
+        """The bytes stored since the lock was taken."""
         self._lock: int | None = None
 
     @contextmanager
     def locked(self, seconds: float = _SECONDS) -> Iterator[None]:
         """Make the repository if need be, and keep other processes and threads out of it."""
-        for folder in (paths.state_dir(), self.folder.parent, self.folder):
+        for folder in (paths.state_dir(), self.folder.parent):
             paths.private_dir(folder)
-        lock = os.open(self.folder / "lock", os.O_RDWR | os.O_CREAT, 0o600)
+        lock = os.open(self.folder.with_suffix(".lock"), os.O_RDWR | os.O_CREAT, 0o600)
         try:
             _wait_for(lock, seconds)
-            self._lock = lock
-            self._prepare()
-            yield
-        finally:
-            if self._lock == lock:
+            self._lock, self.imported = lock, 0
+            try:
+                self._prepare()
+                yield
+            finally:
                 self._lock = None
+                # What git leaves when it fails must not keep a full disk full.
+                for pattern in ("objects/pack/tmp_*", "fast_import_crash_*"):
+                    for file in self.git_dir.glob(pattern):
+                        file.unlink()
+        finally:
             os.close(lock)
 
-    def run(self, *args: str, feed: bytes = b"", work_tree: Path | None = None) -> bytes:
-        folder = work_tree or self.root
+    def run(
+        self, *args: str, feed: bytes = b"", tree: Path | None = None, index: str = "index"
+    ) -> bytes:
+        folder = tree or self.root
         env = {"GIT_DIR": str(self.git_dir), "GIT_WORK_TREE": str(folder), "LC_ALL": "C"}
+        env["GIT_INDEX_FILE"] = str(self.git_dir / index)
         env |= dict.fromkeys(("HOME", "XDG_CONFIG_HOME"), str(self.git_dir))
         env |= dict.fromkeys(("GIT_CONFIG_NOSYSTEM", "GIT_ATTR_NOSYSTEM"), "1")
-        return git(folder, *args, feed=feed, lock=self._lock, **env)
+        try:
+            return git(folder, *args, feed=feed, env=env, lock=self._lock)
+        except GitFailed:
+            # A crash may have damaged the index or the last tree, so the next save does without.
+            self.notes.unlink(missing_ok=True)
+            raise
+
+    def edit(self, tree: str, gone: set[str], files: Iterable[tuple[str, int, bytes]]) -> str:
+        """The tree without the paths `gone`, and then with each path, git mode and bytes."""
+        commands, size = [b"D %b\n" % _quoted(path) for path in gone], 0
+        for path, mode, data in files:
+            commands += [b"M %o inline %b\ndata %d\n" % (mode, _quoted(path), len(data)), data]
+            size += len(data)
+            if size > _BATCH_BYTES:
+                tree, commands, size = self._import(tree, commands), [], 0
+        return self._import(tree, commands) if commands else tree
+
+    def _import(self, tree: str, commands: list[bytes]) -> str:
+        # fast-import builds a tree only for a commit, whose branch is then dropped.
+        first = b"commit refs/heads/none\ncommitter stackd <> 0 +0000\ndata 0\n"
+        if tree != EMPTY:
+            first += b'M 040000 %b ""\n' % tree.encode()
+        last = b'ls ""\n\nreset refs/heads/none\n\ndone\n'
+        feed = b"".join([first, *commands, last])
+        self.imported += len(feed)
+        said = self.run("fast-import", "--quiet", "--done", "--depth=0", feed=feed).split()
+        return EMPTY if said[0] == b"missing" else said[2].decode()
 
     def names(self, tree: str) -> list[str]:
         return split(self.run("ls-tree", "-r", "-z", "--name-only", tree))
@@ -138,14 +194,26 @@ class Repository:
                 at = begin + int(size) + 1
                 yield output[begin : at - 1]
 
+    def empty(self) -> None:
+        """Delete all contents."""
+        # First, so that the repository is made anew if we are killed.
+        (self.git_dir / "HEAD").unlink()
+        shutil.rmtree(self.git_dir / "objects")
+        self._prepare()
+
     def _prepare(self) -> None:
         if not (self.git_dir / "HEAD").exists():
+            paths.private_dir(self.folder)
             for name in ("", "objects", "refs", "info", "empty"):
                 paths.private_dir(self.git_dir / name)
             for name, text in _FILES.items():
                 write(self.git_dir / name, text.encode())
         # Whoever made it is dead, or would still hold our lock.
         (self.git_dir / "index.lock").unlink(missing_ok=True)
+
+
+def _quoted(path: str) -> bytes:
+    return b'"%b"' % re.sub(rb'["\\\n]', lambda found: b"\\%03o" % found[0][0], os.fsencode(path))
 
 
 def _wait_for(lock: int, seconds: float) -> None:

@@ -1,30 +1,49 @@
-"""Stores the project's files as a git tree. git's index remembers which need no second reading."""
+"""Stores the project's files as a git tree: the last tree, with the files that may have changed.
+
+git's index only says which files those are. Writing it takes as long as `git status`, so it is
+written when many have changed, and the few that it does not cover are read each time.
+"""
+
+# Path objects would double the cost of looking at a file.
+# ruff: noqa: PTH115, PTH123
 
 import json
 import os
+import re
 import stat
 import time
 from collections import Counter
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 
 from stackd.workspace.checkpoints.listing import Listing, under
-from stackd.workspace.checkpoints.repository import CheckpointError, Repository, join, split, write
+from stackd.workspace.checkpoints.repository import (
+    EMPTY,
+    LINK,
+    CheckpointError,
+    Repository,
+    join,
+    split,
+    write,
+)
 
 LARGEST_FILE = 10 * 2**20
 MOST_FILES = 200_000
 MOST_BYTES = 500 * 2**20
+_UNINDEXED_FILES = 200
+_UNINDEXED_BYTES = 2**20
 # git compares whole seconds, so it can miss a second change to a file this soon after the first.
 _RACY_NS = 1_100_000_000
-# From this many files on, one pack is quicker and smaller than a file for each.
-_PACKED = 200
+_REFUSED_BY_GIT = re.compile(r"(^|/)\.git(/|\Z)", re.IGNORECASE)
 
 
 @dataclass
 class Snapshot:
-    tree: str = ""
+    tree: str = EMPTY
     usual: int = 0o644
     """The permissions of most files. git itself keeps only whether a file is executable."""
     modes: dict[str, int] = field(default_factory=dict)
@@ -51,70 +70,61 @@ def take(repository: Repository, start: Snapshot | None = None) -> tuple[Snapsho
 
     What `start` holds stays in and what it ignored stays out, however .gitignore has changed.
     """
-    try:
-        return _take(repository, start)
-    except CheckpointError:
-        # git gives up if a file is deleted or cut short just as it reads it.
-        if (repository.git_dir / "notes").exists():
-            raise
-        return _take(repository, start)
-
-
-def _take(repository: Repository, start: Snapshot | None) -> tuple[Snapshot, Listing]:
-    notes = repository.git_dir / "notes"
-    if not notes.exists():
-        (repository.git_dir / "index").unlink(missing_ok=True)
-    with ThreadPoolExecutor() as pool:
-        touched = pool.submit(repository.run, "diff-files", "-z", "--name-only")
-        last, recent, known = _read_notes(notes)
-        listing = Listing(repository, known)
-        wanted = listing.files
-        if start:
-            wanted = _in_task(repository, start, last, known, wanted)
-    if len(wanted) > MOST_FILES:
-        raise CheckpointError(f"The project has more than {MOST_FILES:,} files.")
-    stale = known.intersection([*split(touched.result()), *recent]) | (known - wanted)
     began = time.time_ns()
+    last, unindexed, known = _read_notes(repository)
+    with ThreadPoolExecutor() as pool:
+        asked = pool.submit(repository.run, "diff-files", "-z", "--name-only")
+        listing = Listing(repository, known)
+        new, gone = listing.new, known - listing.files
+        if start:
+            new, gone = _for_task(repository, start, last.tree, new, gone)
+    if len(known) + len(new) - len(gone) > MOST_FILES:
+        raise CheckpointError(f"The project has more than {MOST_FILES:,} files.")
+    touched = split(asked.result())
+    stale = gone | known.intersection([*touched, *unindexed])
     now = Snapshot(last.tree, last.usual, {p: m for p, m in last.modes.items() if p not in stale})
-    files = _look(repository.root, (wanted - known) | (stale & wanted), now)
+    files = _look(repository.root, new | (stale - gone), now)
     size = sum(info.st_size for info in files.values())
     if size > MOST_BYTES:
         raise CheckpointError(f"The project has more than {MOST_BYTES >> 20} MB to save.")
-    if now.tree and not stale and not files:
-        return now, listing
+
+    indexed = False
+    if len(files) + len(stale) > _UNINDEXED_FILES or size > _UNINDEXED_BYTES:
+        indexed = _index(repository, stale.union(touched), list(files))
+    now.tree = repository.edit(last.tree, stale, _read(repository.root, files))
     _note_modes(repository.root, files, now, first=not known)
-    # The notes describe the index, so a failure from here on starts both afresh.
-    notes.unlink(missing_ok=True)
-    now.tree = _store(repository, stale, sorted(files))
-    recent = [path for path, info in files.items() if began - info.st_ctime_ns < _RACY_NS]
+    unindexed = [p for p, s in files.items() if not indexed or began - s.st_ctime_ns < _RACY_NS]
     known -= stale
     known.update(files)
-    write(notes, join([json.dumps([vars(now), recent]), *known]))
+    write(repository.notes, join([json.dumps([vars(now), unindexed]), *known]))
     return now, listing
 
 
-def _read_notes(notes: Path) -> tuple[Snapshot, list[str], set[str]]:
-    """The last snapshot, its files that were changed just before it, and all its files."""
+def last_tree(repository: Repository) -> str:
+    return _read_notes(repository)[0].tree
+
+
+def _read_notes(repository: Repository) -> tuple[Snapshot, list[str], set[str]]:
+    """The last snapshot, its files that the index does not cover, and all its files."""
     try:
-        head, *known = split(notes.read_bytes())
-        last, recent = json.loads(head)
+        head, *known = split(repository.notes.read_bytes())
+        last, unindexed = json.loads(head)
     except (FileNotFoundError, ValueError):
+        (repository.git_dir / "index").unlink(missing_ok=True)
         return Snapshot(), [], set()
-    return Snapshot(**last), recent, set(known)
+    return Snapshot(**last), unindexed, set(known)
 
 
-def _in_task(
-    repository: Repository, start: Snapshot, last: Snapshot, known: set[str], listed: set[str]
-) -> set[str]:
-    if last.tree:
-        since = repository.compare(start.tree, last.tree)
-        at_start = known - {change.path for change in since if not change.old_mode}
-        at_start.update(change.path for change in since if change.old_mode)
-    else:
-        at_start = set(repository.names(start.tree))
+def _for_task(
+    repository: Repository, start: Snapshot, last: str, new: set[str], gone: set[str]
+) -> tuple[set[str], set[str]]:
+    """The paths to add to the last tree and to take from it, by what `start` held and ignored."""
+    since = repository.compare(start.tree, last)
+    added = {change.path for change in since if not change.old_mode} - start.skipped.keys()
+    lost = {change.path for change in since if not change.mode}
     ignored = set(start.ignored)
-    at_start.update(path for path in listed - at_start if not under(path, ignored))
-    return at_start
+    kept_out = {path for path in new | added if under(path, ignored)}
+    return (new - kept_out) | lost | start.skipped.keys(), (gone | kept_out) & added
 
 
 def _look(root: Path, paths: set[str], now: Snapshot) -> dict[str, os.stat_result]:
@@ -125,7 +135,7 @@ def _look(root: Path, paths: set[str], now: Snapshot) -> dict[str, os.stat_resul
         return not folder or (real(folder.rpartition("/")[0]) and not (root / folder).is_symlink())
 
     files = {}
-    for path in paths:
+    for path in sorted(paths):
         file = f"{root}/{path}"
         try:
             info = os.lstat(file)
@@ -134,16 +144,44 @@ def _look(root: Path, paths: set[str], now: Snapshot) -> dict[str, os.stat_resul
             continue
         except OSError:
             continue
-        if not real(path.rpartition("/")[0]):
-            continue
-        if stat.S_ISLNK(info.st_mode):
-            files[path] = info
-        elif stat.S_ISREG(info.st_mode):
-            if info.st_size <= LARGEST_FILE and os.access(file, os.R_OK):
+        link = stat.S_ISLNK(info.st_mode)
+        if real(path.rpartition("/")[0]) and (link or stat.S_ISREG(info.st_mode)):
+            readable = link or (info.st_size <= LARGEST_FILE and os.access(file, os.R_OK))
+            if readable and not _REFUSED_BY_GIT.search(path):
                 files[path] = info
             else:
                 now.skipped[path] = stamp(info)
     return files
+
+
+def _index(repository: Repository, stale: set[str], files: Sequence[str]) -> bool:
+    """Record the files' timestamps before they are read, so that any later change shows."""
+    # The index is now ahead of the notes, so a failure from here on starts both afresh.
+    repository.notes.unlink(missing_ok=True)
+    update = ("update-index", "-z", "--info-only", "--replace")
+    # git gives up if a file is deleted just as it reads it.
+    with suppress(CheckpointError):
+        repository.run(*update, "--force-remove", "--stdin", feed=join(stale))
+        repository.run(*update, "--add", "--stdin", feed=join(files))
+        return True
+    return False
+
+
+def _read(root: Path, files: dict[str, os.stat_result]) -> Iterator[tuple[str, int, bytes]]:
+    """Each file's path, git mode and bytes. Brings `files` up to date with what was read."""
+    for path, info in list(files.items()):
+        file = f"{root}/{path}"
+        try:
+            if stat.S_ISLNK(info.st_mode):
+                mode, data = LINK, os.fsencode(os.readlink(file))
+            else:
+                with open(file, "rb", buffering=0) as stream:
+                    data, files[path] = stream.read(), os.fstat(stream.fileno())
+                mode = 0o100755 if files[path].st_mode & stat.S_IXUSR else 0o100644
+        except FileNotFoundError:
+            del files[path]
+        else:
+            yield path, mode, data
 
 
 def _note_modes(root: Path, files: dict[str, os.stat_result], now: Snapshot, first: bool) -> None:
@@ -153,7 +191,8 @@ def _note_modes(root: Path, files: dict[str, os.stat_result], now: Snapshot, fir
     parents = {path.rpartition("/")[0] for path in files}
     for folder in {str(up) for parent in parents for up in Path(parent, "_").parents} - {"."}:
         now.modes.pop(f"{folder}/", None)
-        modes[f"{folder}/"] = (root / folder).stat().st_mode
+        with suppress(FileNotFoundError):
+            modes[f"{folder}/"] = (root / folder).stat().st_mode
     for path, mode in modes.items():
         if stat.S_IMODE(mode) != _usual(now.usual, mode & stat.S_IXUSR):
             now.modes[path] = stat.S_IMODE(mode)
@@ -161,11 +200,3 @@ def _note_modes(root: Path, files: dict[str, os.stat_result], now: Snapshot, fir
 
 def _usual(mode: int, executable: int) -> int:
     return mode | (mode & 0o444) >> 2 if executable else mode
-
-
-def _store(repository: Repository, stale: set[str], files: list[str]) -> str:
-    if stale:
-        repository.run("update-index", "-z", "--force-remove", "--stdin", feed=join(stale))
-    packed = ("-c", "core.bigFileThreshold=1") if len(files) >= _PACKED else ()
-    repository.run(*packed, "update-index", "-z", "--add", "--stdin", feed=join(files))
-    return repository.run("write-tree").decode().strip()

@@ -2,6 +2,7 @@
 
 import os
 import re
+import stat
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -10,14 +11,17 @@ from typing import Any
 
 from stackd import paths as places
 from stackd.text import one_line, plural, printable
-from stackd.workspace.checkpoints import differences, records, snapshot, writing
+from stackd.workspace.checkpoints import differences, pruning, records, snapshot, writing
 from stackd.workspace.checkpoints.listing import Listing
 from stackd.workspace.checkpoints.records import Record
 from stackd.workspace.checkpoints.repository import CheckpointError, Repository
+from stackd.workspace.checkpoints.restoring import UNDO, Timeline
 from stackd.workspace.testfiles import is_test
 
 _MOST_CHANGED = 200
 _MOST_PROTECTED = 20
+# A round that stores less does not look at the size of all checkpoints.
+_SMALL_ROUND = 2**20
 _NO_START = "The files were not saved at the start of this task."
 
 
@@ -113,7 +117,8 @@ class Checkpoints:
             blobs = self.repository.blobs([entry.blob for entry in entries.values()])
             for entry, data in zip(entries.values(), blobs, strict=True):
                 writing.clear(copy, entry.path)
-                writing.put(copy, entry, data, start)
+                mode = start.mode(entry.path, entry.mode & stat.S_IXUSR)
+                writing.put(copy, entry, data, mode, start)
 
     def folder(self, task: str) -> Path:
         """A private folder for the task's other data, which is pruned with it."""
@@ -121,6 +126,21 @@ class Checkpoints:
         for folder in (places.state_dir(), *reversed(path.parents[:3]), path):
             places.private_dir(folder)
         return path
+
+    @contextmanager
+    def timeline(self, session: str | None, *names: str) -> Iterator[Timeline]:
+        """The latest task of the project or session, which stays as it is meanwhile."""
+        if not self.repository.folder.exists():
+            raise CheckpointError(f"{self.root} has no checkpoints.")
+        with self._locked():
+            undoing = any(name.lower().startswith(UNDO) for name in names)
+            yield Timeline.latest(self.repository, session, undoing)
+
+    def collect(self) -> None:
+        """Delete the contents that only forgotten tasks held."""
+        if self.repository.folder.exists():
+            with self._locked():
+                pruning.collect(self.repository)
 
     def _path(self, task: str) -> Path:
         if not re.fullmatch(r"[A-Za-z0-9_-]{1,200}", task):
@@ -145,7 +165,7 @@ class Checkpoints:
         ignored = record.files.ignored = sorted(listing.ignored())
         record.protect = list(protect)
         record.unsaved = differences.digests(self.repository, listing, ignored, protect)
-        record.keep(self.folder(record.task))
+        self._keep(record)
         return record
 
     def _save_round(self, record: Record, protect: Sequence[str], saved: dict[str, Any]) -> None:
@@ -169,7 +189,17 @@ class Checkpoints:
                     f"{one_line(', '.join(late))} became protected after the start,"
                     " so a change there to an ignored file may have been missed."
                 )
-        record.keep(self._path(record.task))
+        self._keep(record)
+
+    def _keep(self, record: Record) -> None:
+        folder = self.folder(record.task)
+        record.keep(folder)
+        if record.number and self.repository.imported < _SMALL_ROUND:
+            return
+        if not pruning.make_room(self.repository):
+            record.drop(folder)
+            pruning.collect(self.repository)
+            raise CheckpointError(f"The last day's checkpoints fill their {pruning.CAP >> 20} MB.")
 
     def _unsaved_changes(self, listing: Listing, start: Record, protect: Sequence[str]) -> set[str]:
         """The ignored files that are protected and have changed."""

@@ -1,9 +1,10 @@
 """Writes and deletes files below a folder, never through a symbolic link."""
 
+import errno
 import os
 import shutil
 import stat
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -11,15 +12,17 @@ from stackd.workspace.checkpoints.repository import LINK, Change
 from stackd.workspace.checkpoints.snapshot import Snapshot
 
 DRAFT = ".stackd-restoring"
+IN_THE_WAY = (errno.ENOTDIR, errno.ELOOP, errno.ENOTEMPTY, errno.EEXIST)
+"""What `put` fails with at a file or link where it needs a folder, or at a folder with files."""
 _FOLDER = os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW
 
 
-def delete(root: Path, path: str) -> None:
-    """Delete a file or link, and the folders that this leaves empty."""
+def delete(root: Path, path: str, needed: Container[str] = ()) -> None:
+    """Delete a file or link, and the folders that this leaves empty and are not `needed`."""
     with suppress(FileNotFoundError, NotADirectoryError), _parent(root, path) as (folder, name):
         os.unlink(name, dir_fd=folder)
     with suppress(OSError):
-        while path := path.rpartition("/")[0]:
+        while (path := path.rpartition("/")[0]) and path not in needed:
             with _parent(root, path) as (folder, name):
                 os.rmdir(name, dir_fd=folder)
 
@@ -35,7 +38,7 @@ def clear(root: Path, path: str) -> None:
     shutil.rmtree(at)
 
 
-def put(root: Path, change: Change, data: bytes, source: Snapshot) -> None:
+def put(root: Path, change: Change, data: bytes, mode: int, source: Snapshot) -> None:
     """Replace a file in one step, so that it is never half written."""
     with _parent(root, change.path, source) as (folder, name):
         with suppress(FileNotFoundError):
@@ -48,7 +51,7 @@ def put(root: Path, change: Change, data: bytes, source: Snapshot) -> None:
                 with os.fdopen(draft, "wb") as stream:
                     stream.write(data)
                     stream.flush()
-                    os.fchmod(draft, source.mode(change.path, change.mode & stat.S_IXUSR))
+                    os.fchmod(draft, mode)
             with suppress(FileNotFoundError, NotADirectoryError):
                 os.rmdir(name, dir_fd=folder)
             os.replace(DRAFT, name, src_dir_fd=folder, dst_dir_fd=folder)
