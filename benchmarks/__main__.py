@@ -11,7 +11,9 @@ NAMES = (
     "host_speed",
     "daemon",
     "fingerprint",
+    "checkpoints",
     "fleet",
+    "weakening",
     "daemon:measure_long",
 )
 
