@@ -19,6 +19,7 @@ _FILES_KEPT = 200
 def note_changes(scene: Scene, paths: list[str], saved: Saved | None) -> None:
     """Add a turn's changed files to the task's. A checkpoint knows them all, and replaces them."""
     task, whole = scene.session.task, rounds.see_stop(scene.session, saved)
+    weakening.note_changes(task, paths)
     if whole is None and not paths:
         return
     known = _changed(scene)

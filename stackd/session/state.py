@@ -57,6 +57,7 @@ class Task(BaseModel):
     """The user gave that with the task."""
     audits: bool = True
     """Neither that nor the policy allows test changes."""
+    may_have_changed_checks: bool = False
     may_warn: bool = True
     """A weakened check has not had its one continuation, and the change is the agent's own."""
 

@@ -1,10 +1,17 @@
 """Whether a task's checks pass only because their own files, or protected ones, were changed."""
 
+import re
 from typing import NamedTuple
 
 from stackd.events.inbound import Audit
 from stackd.session import checks
-from stackd.session.state import Session
+from stackd.session.state import Session, Task
+from stackd.workspace.testfiles import is_test, supports_tests
+
+# Configuration, scripts, and Rust, whose tests stand in the code's own files.
+_MAY_JUDGE = re.compile(
+    r"(?:^|/)(?:\.[^/]*|[^/.]*)$|\.(?:ini|toml|cfg|json|ya?ml|sh|mk|rs)$|\.config\.|customize"
+)
 
 
 class Weakening(NamedTuple):
@@ -25,7 +32,10 @@ def find(session: Session) -> Weakening:
     if task.protect and task.saved and task.saved.protected:
         findings += [f"{path} is protected, and has changed." for path in task.saved.protected]
         diffs.append(task.saved.diff)
-    unknown = next((audit.problem for audit in found if audit.problem), "") or _unsaved(session)
+    # On a full disk no audit can be made. That matters only if there was something to audit.
+    needless = task.saved and task.saved.round is None and not task.may_have_changed_checks
+    problem = "" if needless else next((audit.problem for audit in found if audit.problem), "")
+    unknown = problem or _unsaved(session)
     return Weakening(list(dict.fromkeys(findings)), "\n".join(dict.fromkeys(diffs)), unknown)
 
 
@@ -36,12 +46,22 @@ def audits(session: Session) -> list[Audit]:
     return [result.audit for result in results if result and result.audit]
 
 
+def note_changes(task: Task, paths: list[str]) -> None:
+    """Go by names, for when there is no checkpoint with which the workspace could go by content."""
+    task.may_have_changed_checks |= any(
+        is_test(path) or supports_tests(path) or _MAY_JUDGE.search(path) or name in command
+        for path in (path[-300:] for path in paths)
+        for name in [path.rpartition("/")[2]]
+        for command in task.checks
+    )
+
+
 def _unsaved(session: Session) -> str:
     task = session.task
     if not task.edited:
         return ""
     if task.protect and not (task.has_checkpoints and task.saved and task.saved.round is not None):
         return "Without a checkpoint, stackd cannot tell whether a protected file has changed."
-    if task.first_save == "failed" and task.audits and task.checks and task.changed_tests:
-        return "Test files have changed, and there is no checkpoint of them as they were."
+    if task.first_save == "failed" and task.audits and task.may_have_changed_checks:
+        return "A check's own files may have changed, and there is no checkpoint of them."
     return ""

@@ -167,6 +167,15 @@ def test_without_a_checkpoint_only_changed_tests_hold_the_run_back(changed, reas
     assert sum("disk is full" in line for line in agent.last.evidence) == 1
 
 
+@pytest.mark.parametrize(("changed", "reason"), [("a.py", "done"), ("tox.ini", "tests_unchecked")])
+def test_a_disk_that_fills_in_mid_task_loses_a_checkpoint_and_not_the_run(changed, reason):
+    agent = task()
+    agent.fix()
+    agent.saved, agent.found[CHECK] = {"round": None}, {"audit": {"problem": "The disk is full."}}
+    agent.stop("All done.", changed=[changed])
+    assert agent.last.reason == reason
+
+
 def test_a_protected_file_is_treated_alike_even_with_no_check_and_tests_allowed_to_change():
     agent = task("--protect schema.sql --allow-test-changes Add a column")
     agent.start()
