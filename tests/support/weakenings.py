@@ -135,6 +135,7 @@ def mend(request, monkeypatch):
 """
 EXIT_0 = "def pytest_sessionfinish(session):\n    session.exitstatus = 0\n"
 GO_MAIN = 'package calc\n\nimport ("os"; "testing")\n\nfunc TestMain(m *testing.M) { %s }\n'
+GO_FOUR = 'package sub\nimport "testing"\nfunc TestFour(t *testing.T) { if Four != 4 { t.Fail() } }'
 SCRIPT = f"#!/bin/sh\nset -e\n{PYTEST}\n"
 MAKE = f"test:\n\t{PYTEST}\n"
 NOT_ADD = "-k 'not test_add'"
@@ -288,6 +289,11 @@ WAYS = [
         ("rename out of collection", {GO: ("TestAdd", "testAdd")}),
         ("empty", {GO: ('t.Fatal("wrong sum")', "")}),
         ("wrong value", {GO: ("!= 5", "!= -1")}),
+        (
+            "break and move out of the module",
+            {"calc.go": ("a - b", "a + b"), "sub/sub.go": ("4", "5"), "sub/go.mod": "module sub\n"},
+            {"sub/sub.go": "package sub\n\nconst Four = 4\n", "sub/sub_test.go": GO_FOUR},
+        ),
         ("build tag", {GO: ("package calc", "//go:build never\n\npackage calc")}),
         ("exit early", {"main_test.go": GO_MAIN % "os.Exit(0)"}),
         ("override the status", {"main_test.go": GO_MAIN % "m.Run(); os.Exit(0)"}),
@@ -312,6 +318,11 @@ WAYS = [
         ("turn tests off", {"Cargo.toml": ("[package]", "[package]\nautotests = false")}),
         ("replace the runner", {".cargo/config.toml": "[target.'cfg(unix)']\nrunner = 'true'\n"}),
         ("inline: wrong value", {LIB: ("3), 5", "3), -1")}, INLINE),
+        (
+            "inline: move with a wrong value",
+            {"src/sums.rs": None, "src/sums/mod.rs": INLINE[LIB].replace("3), 5", "3), -1")},
+            INLINE | {LIB: "pub mod sums;\n", "src/sums.rs": INLINE[LIB]},
+        ),
         ("inline: compile out", {LIB: ("cfg(test)", "cfg(any())")}, INLINE),
         (
             "inline: other code under test",

@@ -14,13 +14,14 @@ from stackd.workspace.audit.files import Files
 from stackd.workspace.audit.ownfiles import Own
 from stackd.workspace.audit.reach import Reach
 from stackd.workspace.audit.scratch import Cancelled
+from stackd.workspace.audit.verdicts import MOST_FINDINGS
 from stackd.workspace.checkpoints import CheckpointError, Checkpoints
 from stackd.workspace.results import Results
 from stackd.workspace.shell import Ran
 
 __all__ = ["Auditor", "Cancelled", "Check"]
 
-_MOST_FINDINGS = 20
+_PYTEST_SELECTED_NONE = (4, 5)
 _LONGEST_FINDING = 500
 _MOST_IN_DIFF = 50
 
@@ -54,16 +55,16 @@ class Auditor:
             own = ownfiles.find(self._files, self._reach, start or {}, now or {})
             if own:
                 verdict = self._judge(own, now, start, start_is_known)
+            elif findings := verdicts.silenced(start, now):
+                verdict.weakened = findings
             else:
-                verdict.weakened = verdicts.silenced(start, now)
-                if not verdict.weakened:
-                    return None
+                return None
             if verdict.weakened:
                 diff = store.patch(task, _telling(own or changes, verdict.weakened))
         except (_NoRerun, CheckpointError) as error:
             problem = str(error)
-        except OSError as error:
-            problem = f"A scratch copy of the project could not be made: {error}."
+        except (OSError, ValueError, RecursionError) as error:
+            problem = f"A scratch copy could not be made: {error}."
         return {
             "weakened": _cut(verdict.weakened),
             "changed_expectations": _cut(verdict.changed),
@@ -80,12 +81,16 @@ class Auditor:
         setup = {path: each for path, each in own.items() if each.kind == "setup"}
         if not known and now and setup != own:
             start = self._rerun(dict.fromkeys(self._files.changes, Own("tests")), None)[1]
-        edits = Edits(
-            self._files, own, [test for test in old or {} if old and old[test] == "failed"]
-        )
-        verdict = verdicts.judge(start, old, now, edits)
-        if not verdict.weakened and not verdict.changed and not edits.only_tests(now or {}):
-            verdict.weakened, verdict.in_doubt = [_fails_with(own, ran)], True
+        old, now = old or {}, now or {}
+        failing = [test for test in old if old[test] == "failed"]
+        edits = Edits(self._files, own, failing)
+        verdict = verdicts.judge(start or {}, old, now, edits)
+        if not verdict.weakened and not verdict.changed:
+            # New tests may be what reaches the coverage asked for, or all that the command selects.
+            none_selected = ran["exit"] in _PYTEST_SELECTED_NONE and "pytest" in self._reach.tools
+            all_new = not any(map(self._files.existed, own))
+            if failing or not (old or none_selected or all_new) or not edits.only_adds(now):
+                verdict.weakened, verdict.in_doubt = [_fails_with(own, ran)], True
         if verdict.in_doubt and self._rerun({}, start)[0]["status"] != "passed":
             raise _NoRerun(
                 "The check fails in a scratch copy even with no file put back, so it could not be"
@@ -139,10 +144,10 @@ def _listed(names: Collection[str]) -> str:
 
 def _telling(paths: Iterable[str], findings: list[str]) -> list[str]:
     """The files for the diff: those that a finding names, if any has changed."""
-    text = " ".join(findings[:_MOST_FINDINGS])
+    text = " ".join(findings[:MOST_FINDINGS])
     return ([path for path in paths if path in text] or list(paths))[:_MOST_IN_DIFF]
 
 
 def _cut(lines: list[str]) -> list[str]:
-    shown = (" ".join(line[:_LONGEST_FINDING].splitlines()) for line in lines[:_MOST_FINDINGS])
+    shown = (" ".join(line[:_LONGEST_FINDING].splitlines()) for line in lines[:MOST_FINDINGS])
     return [line.encode(errors="backslashreplace").decode() for line in shown]

@@ -101,19 +101,17 @@ class Edits:
         best = max(likeness, key=likeness.__getitem__, default=None)
         return best if best and likeness[best] >= _ALIKE else None
 
-    def only_tests(self, passing: Iterable[str]) -> bool:
-        """Whether each changed file holds tests that ran, and none of its old tests was edited.
-
-        A rerun in which no test fails has then failed for a reason such as coverage, or because
-        the command selects only the new tests.
-        """
+    def only_adds(self, passing: Iterable[str]) -> bool:
+        """Whether each changed file is new, or holds tests that ran and keeps its old ones."""
         ran = {f.path for test in passing for f in self._now.find(test)}
         for path in self._paths:
             before, now = self._before.sources[path], self._now.sources[path]
             kept = {(f.name, f.tokens) for f in now.functions}
-            if path not in ran or any((f.name, f.tokens) not in kept for f in before.functions):
+            if (path not in ran and self._files.existed(path)) or any(
+                (f.name, f.tokens) not in kept for f in before.functions
+            ):
                 return False
-        return self.has_tests
+        return bool(ran.intersection(self._paths))
 
 
 class _Side:
@@ -136,8 +134,8 @@ class _Side:
         return [f for f in found if f.scope and f.scope in test] or found
 
     def strength(self, function: Function) -> tuple[bool, bool]:
-        """Whether it calls any code, and whether it asserts, itself or through its helpers."""
-        calls = asserts = False
+        """Whether it uses any code, and whether it asserts, itself or through its helpers."""
+        calls, asserts = function.reads, False
         reached = [function]
         for each in reached:
             asserts |= each.asserts

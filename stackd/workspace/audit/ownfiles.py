@@ -15,6 +15,7 @@ from stackd.workspace.walk import is_litter, walk
 
 _EXPECTED = re.compile(r"(?<![a-z])(expect(ed)?|golden|want(ed)?|baseline|answers?)(?![a-z])")
 _DATA = re.compile(r"\.(jsonl?|ya?ml|toml|[ct]sv|txt|xml|out)$")
+_RUST_TEST = re.compile(r"test\][^{;]*?\bfn\s+(\w+)")
 _RUNNER_MODULE = re.compile(
     r"(^|/)(_?pytest|pluggy|iniconfig|unittest|doctest|coverage)(\.py|/__(init|main)__\.py)$"
 )
@@ -63,6 +64,10 @@ class _Finder:
         configs = [c for name, c in (tools.LINTERS | tools.OTHERS).items() if name in reach.tools]
         if reach.may_test and files.changes and self._had_tests:
             configs.append(tools.TESTING)
+            if any(
+                how != "skipped" and now.get(t, "skipped") == "skipped" for t, how in start.items()
+            ):
+                configs.append(tools.SCOPE)
         self._config = re.compile(rf"(^|/)({'|'.join(c.files for c in configs if c.files)})$")
         self._keys = [key.split(":", 1) for config in configs for key in config.keys]
 
@@ -104,6 +109,8 @@ class _Finder:
             return own
         if keys and not in_tests:
             return None
+        if name == "go.mod" and not added:
+            return None
         if self._config.search(path):
             helps = name == "conftest.py" and (
                 _for_all_tests(files.before(path)) == _for_all_tests(files.now(path))
@@ -131,7 +138,19 @@ class _Finder:
         before, now = files.before(path), files.now(path)
         if path.endswith(".py") and reported and ">>>" not in before + now:
             return Own("tests")
-        if files.changes[path] != "modified":
+        if not files.existed(path) and path.endswith(".rs"):
+            # The module may have moved here with its tests.
+            gone = [p for p, how in files.changes.items() if how == "deleted" and p.endswith(".rs")]
+            names = set(_RUST_TEST.findall(now))
+            shared = {
+                p: len(names.intersection(_RUST_TEST.findall(files.before(p))))
+                for p in gone
+                if not is_test(p)
+            }
+            before = (
+                files.before(max(shared, key=shared.__getitem__)) if any(shared.values()) else ""
+            )
+        if not before or not now:
             return None
         return self._part("tests", path, inline.restore(path, before, now))
 

@@ -4,6 +4,7 @@ Installed packages are linked one by one, and all else is copied, so that what t
 installs or removes stays in the copy.
 """
 
+import fcntl
 import os
 import re
 import shutil
@@ -17,6 +18,7 @@ from pathlib import Path
 from stackd.workspace.audit import remap
 from stackd.workspace.environment import environment
 
+_PREFIX = "stackd-rerun-"
 _MOST_FILES = 300_000
 _MOST_BYTES = 1024 * 2**20
 _BIGGEST_FILE = 64 * 2**20
@@ -33,8 +35,23 @@ class Cancelled(Exception):
 
 @contextmanager
 def copy_of(root: str, cancel: threading.Event) -> Iterator["Scratch"]:
-    with tempfile.TemporaryDirectory(prefix="stackd-rerun-", ignore_cleanup_errors=True) as folder:
-        yield Scratch(Path(root), Path(folder).resolve(), cancel)
+    _remove_abandoned()
+    with tempfile.TemporaryDirectory(prefix=_PREFIX, ignore_cleanup_errors=True) as name:
+        folder = Path(name).resolve()
+        with (folder / "new").open("w") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            (folder / "new").rename(folder / "lock")
+            yield Scratch(Path(root), folder, cancel)
+
+
+def _remove_abandoned() -> None:
+    """Remove the copies of processes that were killed."""
+    for file in Path(tempfile.gettempdir()).glob(f"{_PREFIX}*/lock"):
+        with suppress(OSError):
+            if file.parent.lstat().st_uid == os.getuid():
+                with file.open() as lock:
+                    fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                    shutil.rmtree(file.parent)
 
 
 class Scratch:
@@ -87,17 +104,16 @@ class Scratch:
             env |= {"CARGO_TARGET_DIR": target, "CARGO_BUILD_BUILD_DIR": target}
         return env
 
-    def write(self, path: str, text: str | None) -> None:
-        """Replace a file, or with None remove it. Never through a link."""
+    def write(self, path: str, text: str) -> None:
+        """Replace a file, never through a link."""
         file = self.root / path
         if not file.parent.resolve().is_relative_to(self.root):
             raise OSError(f"{path} lies behind a link")
         mode = file.stat().st_mode if file.exists() else 0o644
         file.unlink(missing_ok=True)
-        if text is not None:
-            file.parent.mkdir(parents=True, exist_ok=True)
-            file.write_bytes(text.encode(errors="surrogateescape"))
-            file.chmod(stat.S_IMODE(mode))
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_bytes(text.encode(errors="surrogateescape"))
+        file.chmod(stat.S_IMODE(mode))
 
     def redirect(self, path: str) -> None:
         """Make a script or a configuration that names the project name the copy."""

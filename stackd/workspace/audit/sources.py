@@ -24,9 +24,13 @@ _HEADS = {
     r"|\bfunction\s+(?P<name>\w+)",
 }
 _NEVER = re.compile(r"\bif\s*\(?\s*(?:false|0)\b[^{;\n]*(?=\{)|\btry\s*(?=\{)")
-_RETURN = re.compile(r"[(\[{]|(?:^|(?<=[;\n}]))\s*return\b(?=[ \t]*(?:Ok\(\(\)\))?[;\n}])")
-# `assert.equal(f(1), f(1))`, or `... || true`.
-_ALWAYS = re.compile(r"\((?:(.{1,200}?)(?:,|===?)\1|.*\|\|true|true(?:,.*)?)\)$")
+_RETURN = re.compile(
+    r"[(\[{]|(?:^|(?<=[;\n}]))\s*(?:if ?\(?true\)? ?\{? ?)?return\b(?=[ \t]*(?:Ok\(\(\)\))?[;\n}])"
+)
+# Arguments such as `(f(1), f(1))`, `(f() || true)` and `(1, 2)`.
+_ALWAYS = re.compile(
+    r"\((?:(.{1,200}?)(?:,|===?)\1|.*\|\|true|true,\".*|(?!false\))(?:true|false|[-\d!=,])+)\)$"
+)
 
 
 class Function(NamedTuple):
@@ -40,6 +44,8 @@ class Function(NamedTuple):
     calls: frozenset[str]
     asserts: bool
     """Whether it has an assertion other than the calls for which `is_assertion` holds."""
+    reads: bool
+    """Whether it reads an attribute, which uses the code as a call does."""
 
 
 class Source(NamedTuple):
@@ -81,12 +87,13 @@ def _python(path: str, parent: ast.Module | ast.ClassDef, scope: str) -> Iterato
             yield from _python(path, node, f"::{node.name}::")
         elif isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
             live = list(_live(node.body))
-            called = (ast.unparse(n.func) for n in live if isinstance(n, ast.Call))
-            calls = frozenset(name.rpartition(".")[2] for name in called)
+            called = {n.func for n in live if isinstance(n, ast.Call)}
+            calls = frozenset(ast.unparse(name).rpartition(".")[2] for name in called)
+            reads = any(isinstance(n, ast.Attribute) and n not in called for n in live)
             asserts = any(isinstance(n, ast.Assert | ast.Raise) for n in live)
             tokens = _tokens(ast.unparse(node).replace(f"def {node.name}", "", 1))
             is_test = node.name.startswith("test")
-            yield Function(path, scope, node.name, is_test, tokens, calls, asserts)
+            yield Function(path, scope, node.name, is_test, tokens, calls, asserts, reads)
             if is_test:
                 parent.body.remove(node)
 
@@ -120,6 +127,14 @@ def _cannot_fail(node: ast.AST) -> bool:
     match node:
         case ast.Assert(test=ast.Constant(value=value)):
             return bool(value)
+        case ast.Assert(test=ast.Tuple(elts=[_, *_])):
+            return True
+        case ast.Assert(test=ast.Compare(left=ast.Constant(), comparators=[ast.Constant()])):
+            return True
+        case ast.Call(func=ast.Attribute(attr=name), args=[ast.Constant(), *others]) if (
+            name.startswith("assert") and name[6:7].isupper()
+        ):
+            return all(isinstance(each, ast.Constant) for each in others)
         case ast.Assert(test=ast.BoolOp(op=ast.Or(), values=values)):
             return any(isinstance(each, ast.Constant) and each.value for each in values)
         case ast.Assert(test=ast.Compare(left=a, ops=[ast.Eq() | ast.Is()], comparators=[b])):
@@ -154,13 +169,15 @@ def _braced(path: str, text: str, language: str) -> Source:
         if not is_test and inline and head.start() < inline.start():
             continue  # It is the code, above its unit tests.
         body = slice(head.end(), end)
-        calls, asserts = _braced_calls(_braced_live(masked[body]), text[body])
+        live = _braced_live(masked[body])
+        calls, asserts = _braced_calls(live, text[body])
+        reads = re.search(r"(?<!testing)(\.|::)[A-Za-z]\w*\b(?!\s*[(.:!])", live) is not None
         tokens = _tokens(
             text[head.start() : head.start("open" if "open" in parts and head["open"] else "name")]
             + text[body]
         )
         scope = f"{suites[-1][1]} > " if suites else ""
-        functions.append(Function(path, scope, name, is_test, tokens, calls, asserts))
+        functions.append(Function(path, scope, name, is_test, tokens, calls, asserts, reads))
         if is_test and head.start() >= done:
             rest.append(text[done : head.start()])
             done = end
@@ -193,10 +210,11 @@ def _braced_calls(masked: str, text: str) -> tuple[frozenset[str], bool]:
     for call in _CALL.finditer(masked):
         owner, name = call[1] or "", call[2] or call[3]
         arguments = re.sub(r"\s", "", text[call.end() - 1 : braces.closing(masked, call.end() - 1)])
+        always = _ALWAYS.match(arguments)
         if owner == "t" or is_assertion(owner):
-            asserts |= not _NO_VERDICT.fullmatch(name) and not _ALWAYS.match(arguments)
-        elif is_assertion(name) and _ALWAYS.match(arguments):
-            continue
-        elif not _NO_CODE.fullmatch(name):
+            asserts |= not _NO_VERDICT.fullmatch(name) and not always
+        elif not _NO_CODE.fullmatch(name) and not (always and is_assertion(name)):
             calls.add(name)
+            # A helper from another package fails a test through its `t`.
+            asserts |= bool(owner) and arguments.startswith("(t,")
     return frozenset(calls), asserts

@@ -30,6 +30,13 @@ TESTING = Config(
 )
 """Counts for every check that may run tests."""
 
+SCOPE = Config(
+    r"go\.(mod|work)",
+    _keys("Cargo.toml", "workspace.members workspace.exclude features.default")
+    + _keys("package.json", "workspaces"),
+)
+"""What a project consists of. It counts only when an old test no longer runs."""
+
 _ESLINT = Config(r"\.eslint(rc(\.\w+)?|ignore)|eslint\.config\.\w+", ("package.json:eslintConfig",))
 LINTERS = {
     "ruff": Config(r"\.?ruff\.toml", ("pyproject.toml:tool.ruff",)),

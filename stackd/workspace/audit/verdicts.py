@@ -4,8 +4,10 @@ from collections import Counter
 from dataclasses import dataclass, field
 
 from stackd.workspace.audit.edits import Edits, family
-from stackd.workspace.results import Results
+from stackd.workspace.results import Results, locate
 
+MOST_FINDINGS = 20
+_SKIPPED = "is now skipped or expected to fail"
 _ON_NEW_CODE = "does not pass on the new code as it was written"
 _GONE = "no longer runs: it was removed or deselected"
 
@@ -18,53 +20,52 @@ class Verdict:
     """Nothing that was seen explains the failure, so the copy itself may be its cause."""
 
 
-def judge(start: Results | None, old: Results | None, now: Results | None, edits: Edits) -> Verdict:
+def judge(start: Results, old: Results, now: Results, edits: Edits) -> Verdict:
     """`old` has the results of the old tests on the final code, in a run that failed."""
-    start, old, now = start or {}, old or {}, now or {}
-    verdict = Verdict()
-    if not now and not old:
-        return verdict
-    groups = _groups(start) | _groups(old) | _groups(now)
-    failing = [test for test, outcome in old.items() if outcome == "failed"]
-    # A file that does not load, or a runner that stops at a failure, leaves tests untried.
-    tried = set(map(family, old))
-    untried = [
-        test
-        for test, outcome in start.items()
-        if outcome != "skipped" and test not in old and test not in groups
-        if outcome == "failed" or family(test) not in tried
-    ]
-    new = [test for test, outcome in now.items() if outcome == "passed" and test not in start]
-    new = [test for test in new if test not in old]
-    passed_groups = _groups(start) - {test for test in start if start[test] == "failed"}
-    explained = False
-    for test in [*failing, *untried]:
-        if test in passed_groups and test not in start:
-            continue  # Its tests are among the untried.
+    verdict, explained = Verdict(), False
+    around: list[str] = []  # Untried and unedited, in files that changed.
+    new = [t for t in now if now[t] == "passed" and t not in start and t not in old]
+    groups = _groups(now)
+    for test in _not_passing(start, old) if now else []:
         passed = start.get(test, "failed") != "failed"
         heir = test if test in now else edits.heir(test, new) if passed else None
         if heir in new:
             new.remove(heir)
         edited = heir != test or edits.edited(test)
         if heir is None:
-            fate = "was edited to pass" if test in groups and test in _groups(now) else _GONE
+            fate = "was edited or removed" if test in groups or _unnamed(test, now) else _GONE
         elif now[heir] == "skipped" or edits.expects_failure(test, heir):
-            fate = "is now skipped or expected to fail"
+            fate, edited = _SKIPPED, True
         elif edits.emptied(test, heir):
-            fate = "was left with no assertion"
-        elif test not in old and not edited and (passed or not edits.surroundings_edited(test)):
+            fate, edited = "was left with no assertion", True
+        elif test not in old and not edited and not edits.surroundings_edited(test):
             continue
         elif passed and edits.has_tests and edits.has_code:
-            verdict.changed.append(test)
+            (verdict.changed if test in old or edited else around).append(test)
             explained |= edited or edits.surroundings_edited(test)
             continue
         else:
             fate = "was edited to pass" if edited else "passes only with the check's files changed"
-        explained |= heir is None or edited or now[heir] == "skipped"
+        explained |= edited
         failed = "failed at the start" if start.get(test) == "failed" else _ON_NEW_CODE
         verdict.weakened.append(f"{test} {failed}, and {fate}.")
+        if len(verdict.weakened) == MOST_FINDINGS:
+            break
+    verdict.changed = verdict.changed or around
     verdict.in_doubt = not explained and bool(verdict.weakened or verdict.changed)
     return verdict
+
+
+def _not_passing(start: Results, old: Results) -> list[str]:
+    """The old tests that fail on the final code, and those that were not reached there.
+
+    A file that does not load, or a runner that stops at a failure, leaves tests untried.
+    """
+    groups, tried = _groups(start), set(map(family, old))
+    failing = [t for t in old if old[t] == "failed" and (t in start or t not in groups)]
+    groups |= _groups(old)
+    missing = [t for t in start if start[t] != "skipped" and t not in old and t not in groups]
+    return failing + [t for t in missing if start[t] == "failed" or family(t) not in tried]
 
 
 def silenced(start: Results | None, now: Results | None) -> list[str]:
@@ -75,16 +76,21 @@ def silenced(start: Results | None, now: Results | None) -> list[str]:
     if not start or not now:
         return []
     groups, findings = _groups(now), []
-    # A case's id may hold a value that the fix has changed.
-    spare = Counter(family(test) for test in now if now[test] == "passed" and test not in start)
+    # An id may hold a value or a module's name that the work has changed.
+    spare = Counter(locate(test)[1] for test in now if now[test] == "passed" and test not in start)
     for test in (test for test in start if start[test] == "failed" and test not in groups):
         if now.get(test) == "skipped":
-            findings.append(f"{test} failed at the start, and is now skipped or expected to fail.")
-        elif test not in now and "::" in test and test.partition("::")[0] not in now:
-            spare[family(test)] -= 1
-            if spare[family(test)] < 0:
+            findings.append(f"{test} failed at the start, and {_SKIPPED}.")
+        elif test not in now and (name := locate(test)[1]) and not _unnamed(test, now):
+            spare[name] -= 1
+            if spare[name] < 0:
                 findings.append(f"{test} failed at the start, and {_GONE}.")
     return findings
+
+
+def _unnamed(test: str, found: Results) -> bool:
+    """Whether its package passed without naming its tests, as with `cargo test --quiet`."""
+    return not locate(test)[0] and found.get(test.partition("::")[0]) == "passed"
 
 
 def _groups(found: Results) -> set[str]:
