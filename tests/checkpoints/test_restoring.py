@@ -96,6 +96,9 @@ def test_odd_names_links_and_folders_that_become_files_go_both_ways(any_project)
     assert project.files() == start
     project.restore("1")
     assert project.files() == end
+    project.sh("mkdir -p file/empty/folders")
+    project.restore("start")
+    assert project.files() == start
 
 
 def test_submodules_and_nested_repositories_are_restored(project):

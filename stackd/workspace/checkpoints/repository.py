@@ -133,6 +133,8 @@ class Repository:
         env["GIT_INDEX_FILE"] = str(self.git_dir / index)
         env |= dict.fromkeys(("HOME", "XDG_CONFIG_HOME"), str(self.git_dir))
         env |= dict.fromkeys(("GIT_CONFIG_NOSYSTEM", "GIT_ATTR_NOSYSTEM"), "1")
+        # Or glibc gives zlib's buffers back after each file, and a first save takes twice as long.
+        env["MALLOC_TRIM_THRESHOLD_"] = str(2**24)
         try:
             return git(folder, *args, feed=feed, env=env, lock=self._lock)
         except GitFailed:

@@ -52,12 +52,21 @@ def put(root: Path, change: Change, data: bytes, mode: int, source: Snapshot) ->
                     stream.write(data)
                     stream.flush()
                     os.fchmod(draft, mode)
-            with suppress(FileNotFoundError, NotADirectoryError):
-                os.rmdir(name, dir_fd=folder)
+            _remove_empty(folder, name)
             os.replace(DRAFT, name, src_dir_fd=folder, dst_dir_fd=folder)
         finally:
             with suppress(FileNotFoundError):
                 os.unlink(DRAFT, dir_fd=folder)
+
+
+def _remove_empty(parent: int, name: str) -> None:
+    """If the name is a folder's, remove it and the folders in it. Fails at any file there."""
+    with suppress(FileNotFoundError):
+        if stat.S_ISDIR(os.lstat(name, dir_fd=parent).st_mode):
+            for _, inner, _, folder in os.fwalk(name, topdown=False, dir_fd=parent):
+                for each in inner:
+                    os.rmdir(each, dir_fd=folder)
+            os.rmdir(name, dir_fd=parent)
 
 
 @contextmanager
