@@ -15,7 +15,7 @@ def go_test(imports, body):
 @pytest.mark.parametrize("flags", ["", "-json"])
 def test_every_kind_of_outcome(flags, check):
     tests = """
-func TestSkip(t *testing.T) { t.Skip() }
+func TestSkip(t *testing.T) { print("  no newline"); t.SkipNow() }
 func TestChatty(t *testing.T) { t.Log("chatter\\n=== RUN   TestNot\\n--- FAIL: TestNot (0.00s)") }
 func TestTable(t *testing.T) {
     t.Run("good one", func(t *testing.T) { t.Parallel() })

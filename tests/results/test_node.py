@@ -59,14 +59,16 @@ def test_the_users_options_and_report_keep_working(check, root):
 
 def test_runners_that_tests_start_are_not_counted(check):
     outer = """
-import { spawnSync } from "node:child_process";
+import { fork, spawnSync } from "node:child_process";
 test("outer", () => {
+  fork("exits.js");
   const env = { ...process.env, NODE_TEST_CONTEXT: undefined };
   if (spawnSync(process.execPath, ["--test", "inner.mjs"], { env }).status !== 1) throw 1;
 });
 """
     inner = IMPORTS + "test('inner', () => { throw 1 })"
-    ran, now = check("node --test", {"a.test.mjs": IMPORTS + outer, "inner.mjs": inner})
+    files = {"a.test.mjs": IMPORTS + outer, "inner.mjs": inner, "exits.js": "process.exit(3)"}
+    ran, now = check("node --test", files)
     assert (ran.status, now) == ("passed", {"a.test.mjs::outer": "passed"})
 
 

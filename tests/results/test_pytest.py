@@ -51,10 +51,10 @@ def test_the_users_options_path_and_report_keep_working(check, root):
     [
         f"{PYTEST} -n 2 -W error",
         f"{PYTEST} -W error -p no:junitxml -p no:terminal --disable-plugin-autoload",
-        f"PYTHONPATH=. {PYTEST}",
+        f"{PYTEST} --no-such-option || PYTHONPATH=. {PYTEST}",
         PYTEST.replace(" -B", " -B -I") + " --rootdir=.",
     ],
-    ids=["xdist", "strict", "own path", "isolated"],
+    ids=["xdist", "strict", "second try with own path", "isolated"],
 )
 def test_other_ways_to_call_it(command, check):
     ran, now = check(command, FIXED | {"conftest.py": ""})
@@ -124,6 +124,11 @@ def test_a_hook_that_overrides_the_status_is_no_pass(check):
     hook = "def pytest_sessionfinish(session): session.exitstatus = 0"
     ran, _ = check(PYTEST, CALC.files | {"conftest.py": hook}, start=PASSED)
     assert (ran.status, ran.exit, ran.tests.broken) == ("failed", 0, [CALC.failing])
+
+
+def test_a_conftest_that_exits_is_no_pass(check):
+    ran, _ = check(PYTEST, CALC.files | {"conftest.py": "raise SystemExit(0)"})
+    assert (ran.status, ran.exit) == ("failed", 0)
 
 
 def test_collecting_only_is_no_pass(check):

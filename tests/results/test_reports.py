@@ -26,6 +26,15 @@ TAP version 14
 not ok 1 - sums
 1..1
 """
+BRACES = """\
+1..1
+not ok 1 - sums # time=1.5ms {
+    1..3
+    ok 1 - café # time=0.5ms
+    not ok 2 - bad
+    ok 3 - later # SKIP
+}
+"""
 BOMB = (
     '<!DOCTYPE a [<!ENTITY e0 "ha">'
     + "".join(f'<!ENTITY e{n + 1} "{f"&e{n};" * 10}">' for n in range(12))
@@ -58,7 +67,9 @@ def test_real_reports(command, runner, check):
     assert ran.objection.endswith("add failed.")
 
 
-@pytest.mark.parametrize(("text", "gap"), [(JUNIT, "::"), (TAP, " > ")], ids=["junit", "tap"])
+@pytest.mark.parametrize(
+    ("text", "gap"), [(JUNIT, "::"), (TAP, " > "), (BRACES, " > ")], ids=["junit", "tap", "vitest"]
+)
 @pytest.mark.parametrize(
     "save",
     [
@@ -89,6 +100,7 @@ BAD = {
     "is cut off (": JUNIT[:150],
     "is cut off: it has 1 of 2": "1..2\nok 1\n",
     "is cut off: it has no plan": "ok 1\n",
+    "has over 300,000 lines": "1..400000\n" + "ok\n" * 400_000,
     "is empty": "\n",
     "is neither JUnit XML nor TAP": bytes(range(256)),
     "is not valid XML": "<a></b>",

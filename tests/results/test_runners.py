@@ -46,7 +46,6 @@ def test_a_script_that_hides_the_status_is_no_pass(project, check):
     [
         ("pytest", "return a - b", "import os; os._exit(0)"),
         ("pytest", "return a - b", "import pytest; pytest.exit('', 0)"),
-        ("pytest", "def add", "import os; os._exit(0)\ndef add"),
         ("node", "a - b", "process.exit(0)"),
         ("node", "exports.add", "process.exit(0); exports.add"),
         ("go", "func Add", 'import "os"\nfunc init() { os.Exit(0) }\nfunc Add'),

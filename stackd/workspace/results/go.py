@@ -82,8 +82,9 @@ class _Package:
                 self._tests[turn[2]] = "failed"  # Until it says otherwise.
             return []
         result = _RESULT.search(line)
-        # Only a subtest's result is indented. Any other is part of a test's log.
-        if result and (not indent or result[2].rpartition("/")[0]) and self._has(result[2]):
+        # A test may log the output of other tests, or print that of a copy of itself.
+        known = self.running if indent else self._tests
+        if result and (result[2] in known or not self.verbose):
             self._tests[result[2]] = _OUTCOMES[result[1]]
             self.running.discard(result[2])
             self._current = ""
@@ -97,9 +98,6 @@ class _Package:
             return [line]
         (self._logs[self._current] if self._current and indent else self._held).append(line)
         return []
-
-    def _has(self, test: str) -> bool:
-        return test in self._tests or not self.verbose
 
     def forget_after(self, test: str) -> None:
         while self._tests and next(reversed(self._tests)) != test:

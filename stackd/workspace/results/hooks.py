@@ -14,7 +14,6 @@ from stackd.workspace.results import recipes
 # plugin stands in for an empty package of the standard library, which pytest loads in its absence.
 _PLUGIN = "pydoc_data"
 _NODE_HOOK = "hook.cjs"
-_REFUSED = re.compile(r"Cannot find module|ERR_ACCESS_DENIED|NODE_OPTIONS")
 # Python then does not see the PYTHONPATH that we set.
 _OWN_PATH = re.compile(r"PYTHONPATH|python[\d.]*['\"]? (?:-\w+ )*-[A-Za-z]*[IE]\b")
 # A Makefile may hand GOFLAGS to `go build`, and a container does not get it.
@@ -67,8 +66,8 @@ def install(folder: Path, project: recipes.Recipes, env: Mapping[str, str]) -> d
 
 def refused(output: str, folder: Path) -> bool:
     """Whether a Node could not load the hook: it is very old, confined, or in a container."""
-    named = folder.name in output or "--require is not allowed" in output
-    return named and _REFUSED.search(output) is not None
+    refusal = rf"(?:Cannot find module|resource:) .*{re.escape(folder.name)}"
+    return "--require is not allowed" in output or re.search(refusal, output) is not None
 
 
 def _saved_goflags(env: Mapping[str, str]) -> str:

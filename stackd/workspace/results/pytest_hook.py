@@ -7,6 +7,7 @@ installs it under the name of an empty package of the standard library, and says
 # mypy: ignore-errors
 # ruff: noqa: PTH100, PTH118, PTH120, PTH123, SIM105, UP031
 
+import atexit
 import json
 import os
 import pkgutil
@@ -87,18 +88,24 @@ if "pytest" in sys.modules:
 
     @_wrapper
     def pytest_load_initial_conftests(early_config):
+        recorder = None
         try:
-            # A worker of pytest-xdist sends its results to the main process.
+            # A worker of pytest-xdist does not see the variable. It reports to the main process.
             if __name__ in os.environ.get("PYTEST_ADDOPTS", ""):
                 _hide(early_config)
-                early_config.pluginmanager.register(_Recorder(early_config), "stackd")
+                recorder = _Recorder(early_config)
+                early_config.pluginmanager.register(recorder, "stackd")
+                atexit.register(recorder.note, "ended")  # After a mistake in the arguments.
         except Exception:
             pass
-        yield
+        outcome = yield
+        if recorder and outcome.excinfo:
+            recorder.note("quit")
 
     @_wrapper
     def pytest_cmdline_main(config):
         recorder = config.pluginmanager.get_plugin("stackd")
         outcome = yield
-        if recorder and not outcome.excinfo:
-            recorder.note("ended")
+        if recorder:
+            exits = outcome.excinfo and outcome.excinfo[0] is SystemExit
+            recorder.note("quit" if exits else "ended")

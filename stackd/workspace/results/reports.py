@@ -10,10 +10,12 @@ from stackd.workspace.results.found import Found, Outcome, Unreadable, relative
 _MOST_BYTES = 32 * 2**20
 _MOST_FILES = 5000
 _MOST_DEPTH = 100
-_MOST_ELEMENTS = 1_000_000
+_MOST_PARTS = 300_000  # Elements of XML, or lines of TAP.
 _LONGEST_LINE = 2000
 
 Stamps = dict[str, tuple[int, ...]]
+_Point = tuple[int, str, Outcome]
+"""A test of TAP: its indentation, name and outcome."""
 
 
 def stamps(pattern: str, root: str) -> Stamps:
@@ -97,8 +99,8 @@ def _check_xml(data: bytes) -> None:
         depth, elements = depth + 1, elements + 1
         if depth > _MOST_DEPTH:
             raise Unreadable(f"is nested over {_MOST_DEPTH} deep")
-        if elements > _MOST_ELEMENTS:
-            raise Unreadable(f"has over {_MOST_ELEMENTS} elements")
+        if elements > _MOST_PARTS:
+            raise Unreadable(f"has over {_MOST_PARTS:,} elements")
 
     def leave(*_: object) -> None:
         nonlocal depth
@@ -120,20 +122,26 @@ def _check_xml(data: bytes) -> None:
 
 
 def _tap(text: str, root: str, found: Found) -> None:
-    """tap.py reads each line. It knows no subtests, which are indented before their parent."""
+    """tap.py reads each line. It knows no subtests: before their parent, or in `{ }` after."""
     from tap.parser import Parser
 
+    lines = re.split(r"\r\n?|\n", text, maxsplit=_MOST_PARTS)
+    if len(lines) > _MOST_PARTS:
+        raise Unreadable(f"has over {_MOST_PARTS:,} lines")
     parser = Parser()
-    waiting: list[tuple[int, str, Outcome]] = []
+    waiting: list[_Point] = []
     planned: int | None = None
     count, block = 0, None
-    for raw in re.split(r"\r\n?|\n", text):
+    for raw in lines:
         words = raw.strip()[:_LONGEST_LINE]
         indent = len(raw) - len(raw.lstrip())
         if block is not None and (indent >= block or not words):
             block = None if (words, indent) == ("...", block) else block
             continue
         block = indent if words == "---" and indent else None
+        if words == "}":
+            inner = _take_deeper(waiting, indent)
+            waiting += _nested(waiting.pop(), inner) if waiting else inner
         if not re.match(r"(?:not )?ok\b|1\.\.\d{1,9}\b|Bail out!", words):
             continue
         if indent > 4 * _MOST_DEPTH:
@@ -149,14 +157,9 @@ def _tap(text: str, root: str, found: Found) -> None:
             count += not indent
             name = line.description.removeprefix("- ").removesuffix(" {").replace("\0", "#")
             name = relative(name, root) or f"test {line.number or count}"
-            inner = []
-            while waiting and waiting[-1][0] > indent:
-                inner.append(waiting.pop())
-            waiting += [(indent, f"{name} > {test}", result) for _, test, result in inner[::-1]]
             outcome: Outcome = "passed" if line.ok else "failed"
             outcome = "skipped" if line.skip or line.todo else outcome
-            if not inner or (outcome == "failed" and all(t[2] != "failed" for t in inner)):
-                waiting.append((indent, name, outcome))
+            waiting += _nested((indent, name, outcome), _take_deeper(waiting, indent))
     if planned is None:
         raise Unreadable(
             "is cut off: it has no plan" if waiting else "is neither JUnit XML nor TAP"
@@ -166,3 +169,18 @@ def _tap(text: str, root: str, found: Found) -> None:
         raise Unreadable(f"{problem}: it has {count} of {planned} tests")
     for _, name, outcome in waiting:
         found.add(name, outcome)
+
+
+def _take_deeper(points: list[_Point], indent: int) -> list[_Point]:
+    inner = []
+    while points and points[-1][0] > indent:
+        inner.append(points.pop())
+    return inner[::-1]
+
+
+def _nested(parent: _Point, inner: list[_Point]) -> list[_Point]:
+    """Subtests under their parent's name. The parent is a test only if it fails by itself."""
+    indent, name, outcome = parent
+    points = [(indent, f"{name} > {test}", result) for _, test, result in inner]
+    alone = outcome == "failed" and all(result != "failed" for _, _, result in inner)
+    return [*points, parent] if alone or not inner else points
