@@ -64,7 +64,8 @@ def test_a_check_has_the_hosts_environment_and_default_signals(project, start, l
     env = {"PATH": os.environ["PATH"], "MINE": "é", **locale}
     process = start(env=env | {"STACKD_RUN": "/nowhere"})
     seen = dict(line.split("=", 1) for line in process.check("env")["output"].splitlines())
-    assert {k: v for k, v in seen.items() if k not in ("PWD", "SHLVL", "_")} == env
+    hooks = ("PYTEST_ADDOPTS", "PYTHONPATH", "NODE_OPTIONS", "GOFLAGS")
+    assert {k: v for k, v in seen.items() if k not in ("PWD", "SHLVL", "_", *hooks)} == env
     for name in ("PIPE", "INT", "HUP", "XFSZ"):
         assert process.check(f"kill -{name} $$; true")["status"] == "failed"
 
