@@ -88,13 +88,24 @@ def remove(folder: Path) -> bool:
     return had_sources or bool(entries)
 
 
+def workspace_command() -> list[str]:
+    """How the plugin starts the workspace process, but for the host's directory.
+
+    A project's PYTHONPATH or PYTHONHOME must not reach it, hence -I. As that also hides an install
+    made with `pip --user`, it is told where stackd is.
+    """
+    start = f"import sys; sys.path.append({str(Path(__file__).parents[2])!r}); "
+    start += "from stackd.workspace.__main__ import main; main()"
+    return [sys.executable, "-I", "-S", "-c", start]
+
+
 def _files(made: list[str]) -> dict[str, bytes]:
     """The manifest comes first, so that a broken-off install can be removed; the entries last."""
     manifest = {
         "version": __version__,
         # -P keeps a project's own `stackd` folder from being imported in place of this one.
         "command": [sys.executable, "-P", "-m", "stackd"],
-        "workspace": [sys.executable, "-P", "-m", "stackd.workspace"],
+        "workspace": workspace_command(),
         "made": made,
         **catalog.manifest(),
     }

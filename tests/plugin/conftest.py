@@ -1,17 +1,20 @@
 import json
 import os
 import subprocess
-import sys
 
 import pytest
 
+from stackd.host.install import workspace_command
 from stackd.host.sandbox import make_project
 from tests.support.host import REPO, binary_folder
 
 SOURCES = REPO / "plugin" / "src"
 PRELUDE = f"""
 import * as fs from "node:fs"
+import {{ Link }} from "{SOURCES}/link.ts"
 import {{ carryOut }} from "{SOURCES}/orders.ts"
+import {{ Outbox }} from "{SOURCES}/outbox.ts"
+import {{ Session }} from "{SOURCES}/session.ts"
 import {{ applyView, fit }} from "{SOURCES}/view.ts"
 import {{ Workspace }} from "{SOURCES}/workspace.ts"
 const root = process.cwd()
@@ -19,7 +22,7 @@ const shown = []
 const host = {{ name: "test", log() {{}}, show: (notice) => shown.push(notice.text) }}
 // Each workspace process leaves its id, and then is the real one.
 const REAL = ["sh", "-c", 'echo $$ >> "$HOME/pids"; exec "$@"', "sh"]
-REAL.push({json.dumps(sys.executable)}, "-P", "-m", "stackd.workspace", root)
+REAL.push(...{json.dumps(workspace_command())}, root)
 const pids = () => fs.readFileSync("../pids", "utf8").trim().split("\\n").map(Number)
 const never = new AbortController().signal
 const check = (command) => ({{ do: "check", ref: "r", command, timeout_s: 600 }})
