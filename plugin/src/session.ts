@@ -37,6 +37,8 @@ export class Session {
   private cancel = new AbortController()
   private readonly asking = new Set<Promise<unknown>>()
   private readonly baseline = new Baseline()
+  /** The user's last message: `told` once it is in the outbox, and the `signal` that it began. */
+  private message: { told: Promise<void>; since: AbortSignal } | undefined
 
   constructor(
     readonly id: string,
@@ -77,11 +79,14 @@ export class Session {
     return this.interrupt()
   }
 
-  async userMessage(text: string, message?: string): Promise<void> {
-    await this.supersede()
-    this.halted = false
-    const { files } = await this.shared.workspace.scan(this.id, "message")
-    this.tell({ type: "user.message", message, text: clip(text, TEXT_LIMIT), files })
+  userMessage(text: string, message?: string): Promise<void> {
+    const told = this.supersede().then(async () => {
+      this.halted = false
+      const { files } = await this.shared.workspace.scan(this.id, "message")
+      this.tell({ type: "user.message", message, text: clip(text, TEXT_LIMIT), files })
+    })
+    this.message = { told, since: this.signal }
+    return told
   }
 
   /** The words after `/stack`. The reply has `text` to show, and may order a prompt or continue. */
@@ -166,16 +171,22 @@ export class Session {
     return this.parent?.top ?? this
   }
 
-  private measure(signal: AbortSignal | undefined, since: AbortSignal): Promise<void> {
+  /** Runs the checks at the start. If a message cancels that, the daemon may want it again. */
+  private async measure(signal: AbortSignal | undefined, since: AbortSignal): Promise<void> {
     const { host, outbox, workspace } = this.shared
     const starting: Hands["starting"] = (order) => {
       if (order.do === "check") host.show({ level: "info", text: announce(order) }, this.id)
     }
-    return this.baseline.measure(async () => {
+    await this.baseline.measure(async () => {
       const { files } = await workspace.scan(this.id)
       if (since.aborted || signal?.aborted || outbox.down) return
       await this.ask({ type: "work.starting", files }, { signal, starting }, since)
     })
+    const { message } = this
+    if (since.reason !== SUPERSEDED || !message) return
+    await message.told
+    await outbox.flush()
+    if (this.baseline.open) await this.measure(signal, message.since)
   }
 
   private async follow(event: Event, hands: Hands, signal: AbortSignal) {
