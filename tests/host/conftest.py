@@ -6,6 +6,10 @@ import pytest
 from tests.support.host import Host
 from tests.support.work import config_file
 
+ADDS_A_VARIABLE = """export default async () => ({
+  "shell.env": async (_, { env }) => { env.ADDED = "1" },
+})"""
+
 
 @pytest.fixture(scope="session")
 def server():
@@ -13,6 +17,7 @@ def server():
     env = {"OPENCODE_EXPERIMENTAL_BACKGROUND_SUBAGENTS": "true"}
     # Permissions given here would override each project's own.
     with Host(env=env, config={"permission": {}}) as host:
+        (host.home / ".config/opencode/plugins/variable.js").write_text(ADDS_A_VARIABLE)
         yield host.serve()
 
 
@@ -53,3 +58,8 @@ def case(server):
     case = Case(server)
     yield case
     server.request("POST", "/instance/dispose", {}, case.project)
+
+
+@pytest.fixture
+def session(case):
+    return case.server.session(case.project)

@@ -164,7 +164,7 @@ def test_checks_run_in_the_projects_root_wherever_the_agent_goes(case):
     session.outcome()
 
     assert actions(session.decisions()) == ["continue", "done"]
-    assert (case.outside / "folders").read_text().split() == [str(case.project)] * 2
+    assert (case.outside / "folders").read_text().split() == [str(case.project)] * 3
 
 
 def test_a_session_that_another_goal_loop_drives_is_left_to_it(case):

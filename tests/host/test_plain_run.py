@@ -9,7 +9,8 @@ def test_a_slow_check_that_fails_once_holds_the_run_and_only_json_is_printed(mak
     host = make_host(level=None)
     claim = "All done, tests pass."
     script = host.model.script([write("a.txt"), claim, write("b.txt"), "Now it is finished."])
-    check = "sleep 10; echo on-stdout; test -e b.txt || { echo no b.txt >&2; exit 1; }"
+    slow = "sleep 10; echo no b.txt >&2; exit 1"
+    check = f"echo on-stdout; test -e a.txt && {{ test -e b.txt || {{ {slow}; }}; }}"
     printed = host.run("--format", "json", "Make the files", env={"STACK_CHECK": check}).stdout
 
     events = [json.loads(line) for line in printed.splitlines()]

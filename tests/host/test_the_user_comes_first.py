@@ -35,7 +35,7 @@ def test_esc_during_a_command_is_not_undone_by_its_late_result(case):
 
 def test_esc_during_a_check_kills_it(case):
     pid = case.outside / "pid"
-    case.check(f"sleep 100 & echo $! > {pid}; wait")
+    case.check(f"test -e made.txt || exit 1; sleep 100 & echo $! > {pid}; wait")
     session, script = case.start([write("made.txt"), "It is finished."])
     sleeper = int(wait_for(lambda: pid.exists() and pid.read_text()))
     session.abort()
@@ -47,7 +47,8 @@ def test_esc_during_a_check_kills_it(case):
 
 def test_a_pause_that_arrives_while_a_check_runs_holds(case):
     started, go = case.outside / "started", case.outside / "go"
-    case.check(f"touch {started}; until [ -e {go} ]; do sleep 0.1; done; exit 1")
+    slow = f"touch {started}; until [ -e {go} ]; do sleep 0.1; done; exit 1"
+    case.check(f"test -e made.txt || exit 1; {slow}")
     session, script = case.start([write("made.txt"), "It is finished."])
     wait_for(started.exists)
     case.stackd("pause")

@@ -52,15 +52,15 @@ def test_a_goal_is_held_to_its_check(session):
 
 
 def test_looking_leaves_a_check_running_and_esc_kills_it(session):
-    script = session.server.host.model.script(["All done."])
-    session.command("stack", f"Do it --check '{SLOW}'")
+    script = session.server.host.model.script([write("made"), "All done."])
+    session.command("stack", f"Do it --check 'test -f made || exit 1; {SLOW}'")
     pid = running_pid(session)
     session.command("stack", "status")
     assert alive(pid)
     session.abort()
     assert session.outcome()["outcome"] == "stopped"
     wait_for(lambda: not alive(pid))
-    assert len(script.requests) == 1
+    assert len(script.requests) == 2
 
 
 def test_waiting_for_a_command_costs_no_request(session):

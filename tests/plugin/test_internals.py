@@ -11,7 +11,7 @@ from contextlib import suppress
 from stackd.host.scripted import say, subagent
 from stackd.tools.catalog import TOOLS, parameters
 from tests.support.host import alive, wait_for
-from tests.support.work import actions, finish_todos, todos
+from tests.support.work import actions, finish_todos, todos, write
 
 
 def test_the_latch_holds_an_empty_reply_and_background_work_and_leaves_no_litter(make_host):
@@ -46,9 +46,9 @@ def drain(terminal):
 
 
 def test_esc_in_the_tui_ends_a_check(make_host):
-    check = "echo $$ > pid.new; mv pid.new pid; exec sleep 600"
+    check = "test -f made || exit 1; echo $$ > pid.new; mv pid.new pid; exec sleep 600"
     host = make_host(env={"STACK_CHECK": check, "TERM": "xterm-256color"})
-    script = host.model.script(["All done."])
+    script = host.model.script([write("made"), "All done."])
     keyboard, screen = pty.openpty()
     termios.tcsetwinsize(screen, (40, 120))
     host.spawn("opencode", "--prompt", "Do it", stdin=screen, stdout=screen, stderr=screen)
@@ -64,4 +64,4 @@ def test_esc_in_the_tui_ends_a_check(make_host):
 
     wait_for(ended_by_esc)
     assert wait_for(host.decisions)[-1]["outcome"] == "stopped"
-    assert len(script.requests) == 1
+    assert len(script.requests) == 2

@@ -6,8 +6,10 @@ import re
 import secrets
 import socket
 import subprocess
+import threading
 import urllib.parse
 import urllib.request
+from contextlib import suppress
 
 from stackd import paths
 from stackd.store.history import History
@@ -68,6 +70,33 @@ class Session:
     def command(self, name, arguments=""):
         return self.request("POST", "/command", {"command": name, "arguments": arguments})
 
+    def goal(self, words):
+        """`/stack WORDS` for a task, which returns at once."""
+
+        def command():
+            with suppress(OSError):  # The server may end before the turn does.
+                self.command("stack", words)
+
+        threading.Thread(target=command, daemon=True).start()
+
+    def answer_to(self, words):
+        """What `/stack WORDS` shows in a session that has messages."""
+        self.command("stack", words)
+        return self.messages()[-1]["parts"][0]["text"]
+
+    def script(self, steps):
+        """Conversations that hold the session's id are answered by these steps."""
+        return self.server.host.model.script(steps, when=self.id)
+
+    def fork(self, before=None):
+        """A copy of the session, or of what came before the user's message with that id."""
+        fork = self.request("POST", "/fork", {"messageID": before} if before else {})
+        return Session(self.server, fork["id"], self.project)
+
+    def id_of(self, text):
+        """The id of the user's message with this text."""
+        return next(m["info"]["id"] for m in self.messages() if m["parts"][0].get("text") == text)
+
     def abort(self):
         """What Esc does."""
         self.request("POST", "/abort", {})
@@ -98,6 +127,12 @@ class Session:
             decisions = history.decisions(str(paths.project_root(self.project)), self.id)
         return [decision.model_dump() for decision in decisions]
 
+    def reasons(self):
+        return [decision["reason"] for decision in self.decisions()]
+
+    def stackd(self, *args):
+        return self.server.host.stackd(*args, cwd=self.project).stdout
+
     def outcome(self, number=1):
         """Wait for the session's `number`th decision that has an outcome, and return it."""
 
@@ -105,6 +140,12 @@ class Session:
             return [d for d in self.decisions() if d.get("outcome")][number - 1 :]
 
         return wait_for(ending, f"outcome {number}")[0]
+
+    def ending(self, number=1):
+        """As `outcome`, once the host is ready for the next message."""
+        outcome = self.outcome(number)
+        wait_for(lambda: not self.busy(), "the turn to end")
+        return outcome
 
 
 def free_port():

@@ -4,7 +4,10 @@ import base64
 import json
 import secrets
 import subprocess
+import urllib.error
 import urllib.request
+
+import pytest
 
 from tests.support import server
 from tests.support.host import DEADLINE, wait_for
@@ -66,6 +69,19 @@ class Session(server.Session):
 
     def command(self, name, arguments=""):
         self.request("POST", "/command", {"name": name, "text": arguments})
+
+    def answer_to(self, words):
+        """With no TUI to show it, the answer of `/stack` comes back as the command's error."""
+        with pytest.raises(urllib.error.HTTPError) as caught:
+            self.command("stack", words)
+        return json.loads(caught.value.read())["message"]
+
+    def fork(self, before=None):
+        fork = self.request("POST", "/fork", {"before": before} if before else {})
+        return Session(self.server, fork["id"], self.project)
+
+    def id_of(self, text):
+        return next(message["id"] for message in self.messages() if message.get("text") == text)
 
     def abort(self):
         self.request("POST", "/interrupt", {})

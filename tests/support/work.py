@@ -1,7 +1,10 @@
 """Pieces of scripts, and readings of a session, that the tests on a real host share."""
 
+import json
+
 from stackd.host import sandbox
 from stackd.host.scripted import call
+from tests.support.host import wait_for
 
 QUESTION = call(
     "question",
@@ -14,6 +17,8 @@ QUESTION = call(
     ],
 )
 EARLY_STOP = "I have made a start."
+CLAIM = "All done, tests pass."
+ASKS = "Postgres or SQLite for this?"
 
 
 def todos(*statuses):
@@ -63,3 +68,13 @@ def config_file(project, name, text):
     file = project / ".opencode" / name
     file.parent.mkdir(exist_ok=True)
     file.write_text(text)
+
+
+def standing_check(session, command):
+    """Give the session's project a trusted policy with this check."""
+    config_file(session.project, "stack.toml", f"[checks]\ncommands = [{json.dumps(command)}]\n")
+    session.stackd("trust", "--yes")
+
+
+def pid_in(file):
+    return int(wait_for(lambda: file.exists() and file.read_text().strip(), file.name))

@@ -3,12 +3,10 @@
 import json
 import os
 import signal
-import urllib.error
-
-import pytest
 
 from stackd.host.scripted import bash, call, error, together
 from tests.support.host import alive, wait_for
+from tests.support.work import pid_in
 
 QUESTION = {
     "question": "Which?",
@@ -26,48 +24,29 @@ def pop():
     return call("stack_frame_pop", status="completed", results="Finished.")
 
 
-def script_for(session, steps):
-    """Messages that hold the session's id are answered by these steps."""
-    return session.server.host.model.script(steps, when=session.id)
-
-
-def reasons(session):
-    return [decision["reason"] for decision in session.decisions()]
-
-
-def answer_to(session, words):
-    """With no TUI to show it, the answer comes back as the command's error."""
-    with pytest.raises(urllib.error.HTTPError) as caught:
-        session.command("stack", words)
-    return json.loads(caught.value.read())["message"]
-
-
-def pid_in(file):
-    return int(wait_for(lambda: file.exists() and file.read_text().strip(), file.name))
-
-
 def test_slash_stack_sets_a_goal_and_shows_it_without_the_model(session):
-    script = script_for(session, ["Nothing to do.", bash("touch made"), "Made."])
+    script = session.script(["Nothing to do.", bash("touch made"), "Made."])
     session.command("stack", f'Make it {session.id} --check "test -f made"')
     assert session.outcome()["outcome"] == "done"
     assert script.requests[0].said[0].startswith(f"Make it {session.id}")
     assert "--check" not in script.requests[0].said[0]
 
-    assert "Paused" in answer_to(session, "pause")
-    assert "auto, paused" in answer_to(session, "")
+    assert "Paused" in session.answer_to("pause")
+    assert "auto, paused" in session.answer_to("")
     assert len(script.requests) == 3
 
 
 def test_escape_kills_a_running_check(session):
-    script = script_for(session, ["Nothing to do."])
-    session.command("stack", f"{session.id} --check 'echo $$ > pid; sleep 600'")
+    script = session.script([bash("touch made"), "Made."])
+    check = "test -f made || exit 1; echo $$ > pid; sleep 600"
+    session.command("stack", f"{session.id} --check '{check}'")
     pid = pid_in(session.project / "pid")
     session.abort()
 
     assert session.outcome()["reason"] == "aborted"
     wait_for(lambda: not alive(pid), "the check to be killed")
-    assert reasons(session) == ["aborted"]
-    assert len(script.requests) == 1
+    assert session.reasons() == ["aborted"]
+    assert len(script.requests) == 2
 
 
 def test_a_wait_passes_or_is_cancelled_by_a_message_or_escape(session):
@@ -75,7 +54,7 @@ def test_a_wait_passes_or_is_cancelled_by_a_message_or_escape(session):
         return call("stack_wait", command=f"echo $$ > {name}; sleep 600")
 
     passing = call("stack_wait", command="test -f tried || touch tried no/such", seconds=10)
-    script = script_for(session, [push(), passing, wait("first"), wait("second")])
+    script = session.script([push(), passing, wait("first"), wait("second")])
     session.send(session.id)
     first = pid_in(session.project / "first")
     assert "passes" in script.requests[2].last
@@ -91,8 +70,7 @@ def test_a_wait_passes_or_is_cancelled_by_a_message_or_escape(session):
 
 
 def test_an_agents_command_obeys_deny_and_ask(session):
-    script = script_for(
-        session,
+    script = session.script(
         [
             together(
                 push("Denied", check="echo hi && rm README.md"),
@@ -121,7 +99,7 @@ def test_an_agents_command_obeys_deny_and_ask(session):
 
 
 def test_a_dismissed_question_and_a_provider_error_end_supervision(session):
-    script = script_for(session, [push(), call("question", questions=[QUESTION]), error(401)])
+    script = session.script([push(), call("question", questions=[QUESTION]), error(401)])
     session.send(session.id)
     [form] = wait_for(lambda: session.pending("form"), "the question")
     session.request("DELETE", f"/form/{form['id']}")
@@ -134,7 +112,7 @@ def test_a_dismissed_question_and_a_provider_error_end_supervision(session):
 
 def test_the_plan_agent_is_never_continued(server):
     session = server.session(agent="plan")
-    script = script_for(session, [push(), "Here is the outline."])
+    script = session.script([push(), "Here is the outline."])
     session.prompt(session.id)
     assert session.outcome()["reason"] == "read_only"
     assert len(script.requests) == 2
@@ -142,27 +120,27 @@ def test_the_plan_agent_is_never_continued(server):
 
 def test_background_work_is_waited_for(session):
     job = bash("until test -f go; do sleep 0.1; done; echo job over", background=True)
-    script = script_for(session, [push(), job, "It is running.", pop(), "Finished."])
+    script = session.script([push(), job, "It is running.", pop(), "Finished."])
     session.send(session.id)
-    wait_for(lambda: reasons(session) == ["background"], "the wait")
+    wait_for(lambda: session.reasons() == ["background"], "the wait")
     (session.project / "go").touch()
 
     assert session.outcome()["outcome"] == "done"
-    assert reasons(session) == ["background", "done"]
+    assert session.reasons() == ["background", "done"]
     assert "job over" in script.requests[3].last
     assert "[stackd]" not in script.requests[3].last
 
 
 def test_the_hosts_own_goal_is_left_to_drive(session):
     verdict = json.dumps({"verdict": "done", "reason": "It is met."})
-    script = script_for(session, [push(), "That is part of it.", verdict])
+    script = session.script([push(), "That is part of it.", verdict])
     session.command("goal", session.id)
     assert session.outcome()["reason"] == "rival_loop"
     assert len(script.requests) == 3
 
 
 def test_undo_drops_a_turns_frames_and_redo_brings_them_back(session):
-    script_for(session, [push("Mistake"), "Postgres or SQLite for this?"])
+    session.script([push("Mistake"), "Postgres or SQLite for this?"])
     message = session.prompt(session.id)
 
     def status():
@@ -178,7 +156,7 @@ def test_undo_drops_a_turns_frames_and_redo_brings_them_back(session):
 def test_frames_outlive_a_compaction(session):
     question = "Postgres or SQLite for this?"
     summary = f"{SUMMARY} {session.id}"
-    script = script_for(session, [push("Migrate"), question, summary, pop(), "Finished."])
+    script = session.script([push("Migrate"), question, summary, pop(), "Finished."])
     session.prompt(session.id)
     session.compact()
     session.prompt("SQLite")
@@ -201,22 +179,22 @@ def test_a_rate_limit_is_waited_out(session):
             return push()
         return next(steps) if "rate limit" in request.text else limited
 
-    script_for(session, answer)
+    session.script(answer)
     session.send(session.id)
     assert session.outcome()["outcome"] == "done"
-    assert reasons(session) == ["rate_limit", "rate_limit_over", "done"]
+    assert session.reasons() == ["rate_limit", "rate_limit_over", "done"]
 
 
 def test_failures_and_a_full_window_reach_the_heuristics(session):
     failing = [bash(f"echo try {n}; exit 2") for n in range(3)]
     full = bash("true").but(input_tokens=2000, cached_tokens=170_000)
-    script = script_for(
-        session, [*failing, full, f"{SUMMARY} {session.id}", "Postgres or SQLite for this?"]
+    script = session.script(
+        [*failing, full, f"{SUMMARY} {session.id}", "Postgres or SQLite for this?"]
     )
     session.prompt(session.id)
 
-    assert reasons(session)[0] == "failure_boundary"
-    assert "context_overflow" in reasons(session)
+    assert session.reasons()[0] == "failure_boundary"
+    assert "context_overflow" in session.reasons()
     role, note = script.requests[3].entries[-1]
     assert (role, note[:8]) == ("user", "[stackd]")
     assert not any("stackd" in result for result in script.requests[3].results)
@@ -231,7 +209,7 @@ def test_a_killed_daemon_is_started_again(session):
         wait_for(session.server.host.daemon_pid, "a new daemon")
         return "The first part is in."
 
-    script = script_for(session, [push(), kill, once_it_is_back, pop(), "Finished."])
+    script = session.script([push(), kill, once_it_is_back, pop(), "Finished."])
     session.send(session.id)
     assert session.outcome()["outcome"] == "done"
     assert script.requests[3].last.startswith("[stackd]")
