@@ -21,7 +21,8 @@ class OpenCode1(OpenCode):
             self._enter(self._call("GET", f"/session/{quote(task.session, safe='')}")["directory"])
         self.session = task.session or self._call("POST", "/session", {})["id"]
         # Loading the providers takes seconds. Asked for now, it is not counted as the task's time.
-        self._tell("GET", "/config/providers")
+        # The answer is waited for: a request that is dropped leaves them failed for good.
+        self._call("GET", "/config/providers")
         self._listen("/event")
         self._call("POST", f"/session/{self.session}/prompt_async", prompt)
 
