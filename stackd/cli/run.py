@@ -1,5 +1,6 @@
 """`stackd run` and `stackd demo`."""
 
+import io
 import math
 import sys
 from pathlib import Path
@@ -24,7 +25,7 @@ def _from_stdin() -> str:
             "Put the details in a file, and name that in the task."
         )
     try:
-        text = data.decode("utf-8-sig").strip()
+        text = io.TextIOWrapper(io.BytesIO(data), "utf-8-sig").read().strip()
     except UnicodeDecodeError:
         raise click.UsageError("The task on standard input is not UTF-8.") from None
     if not text:

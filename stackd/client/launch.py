@@ -91,10 +91,10 @@ def _await_running() -> dict[str, Any] | None:
 
 
 def _older(status: dict[str, Any]) -> bool:
-    return _release(status["version"]) < _release(__version__)
+    return release(status["version"]) < release(__version__)
 
 
-def _release(version: str) -> list[int]:
+def release(version: str) -> list[int]:
     """The leading numbers. Two builds of one release never replace each other."""
     import re
 

@@ -124,6 +124,26 @@ def test_a_policy_file_and_the_flags_travel_as_final_values(daemon):
     assert "store.keep_days" in found.remarks[1]
 
 
+def test_a_policy_file_that_sets_nothing_is_pointed_out(daemon):
+    file = daemon.project / "night.toml"
+    file.touch()
+    assert terms.settle(Task("Work", policy=file), daemon.project).remarks == [
+        f"{file}: it sets nothing."
+    ]
+
+
+def test_work_is_proven_by_red_then_green_and_a_failure_is_reported_as_the_end(tmp_path):
+    checks = Checks(["test -f b"], str(tmp_path), 60, Clock(5), OUT)
+    checks.measure_start()
+    (tmp_path / "b").touch()
+    assert checks.prove_the_work()
+    assert checks.merged([])[0].end is None
+
+    (tmp_path / "b").unlink()
+    assert not checks.prove_the_work()
+    assert checks.merged([])[0].end.status == "failed"
+
+
 def test_only_checks_that_were_not_seen_to_pass_are_run_and_each_must_pass(tmp_path):
     checks = Checks(["touch seen", "touch unseen", "false"], str(tmp_path), 60, Clock(5), OUT)
     with pytest.raises(Ended, match="`false` did not pass") as raised:

@@ -48,9 +48,14 @@ class Checks:
 
     def prove_the_work(self) -> bool:
         """Whether a check failed at the start, and all pass now."""
-        return grade(list(self.reports.values())) == "proven" and all(
-            self._run(report).status == "passed" for report in self.reports.values()
-        )
+        if grade(list(self.reports.values())) != "proven":
+            return False
+        for report in self.reports.values():
+            if (ran := self._run(report)).status != "passed":
+                # Only a failure is the end: after a pass, the agent goes on.
+                report.end = _record(ran)
+                return False
+        return True
 
     def merged(self, others: list[CheckReport]) -> list[CheckReport]:
         """The daemon's reports, completed and corrected by the run's own."""

@@ -99,25 +99,29 @@ class Follower:
 
     def _catch_up(self) -> None:
         decisions = self._record.read(self._host.session or "")
-        held = self._record.session.held if self._record.session else {}
-        orders = {ref: h.order.command if h.order.do == "check" else "" for ref, h in held.items()}
-        if decisions or orders != self._orders:
+        if changed := bool(decisions) or self._stored_orders() != self._orders:
             self._last_sign = time.monotonic()
             # Let the words that were decided on arrive, so that they are printed first.
             time.sleep(_TICK_SECONDS)
         items: list[Activity | Decision] = []
         while not self._host.activity.empty():
             items.append(self._host.activity.get())
-        decisions += self._record.read(self._host.session or "") if items else []
+        decisions += self._record.read(self._host.session or "") if items or changed else []
         for item in sorted(items + decisions, key=lambda item: item.at):
             if isinstance(item, Decision):
                 self._wait = item.summary if item.action == "wait" else ""
             if not (isinstance(item, Decision) and item.outcome):
                 self._out.show(item)
+        # Read last, so that a check is never announced after its result.
+        orders = self._stored_orders()
         for ref, command in orders.items():
             if command and ref not in self._orders:
                 self._out.checking(command)
         self._orders = orders
+
+    def _stored_orders(self) -> dict[str, str]:
+        held = self._record.session.held if self._record.session else {}
+        return {ref: h.order.command if h.order.do == "check" else "" for ref, h in held.items()}
 
     def _holdup(self) -> str:
         """What the run was waiting for, if that is known."""

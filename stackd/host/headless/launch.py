@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from stackd import __version__, client
-from stackd.client.launch import _release
+from stackd.client.launch import release
 from stackd.errors import UserError
 from stackd.host import install
 from stackd.host.headless import process
@@ -22,7 +22,7 @@ def prepare(project: Path, folder: str, out: Transcript) -> OpenCode:
     if not copies:
         raise UserError("stackd is not installed in OpenCode. Run `stackd install` first.")
     for copy in copies:
-        if _release(copy.version) < _release(__version__):
+        if release(copy.version) < release(__version__):
             install.write(copy.folder)
             out.note(f"Updated the plugin in {copy.folder} from {copy.version} to {__version__}.")
     # The daemon brings an older store up to date, so it comes before any reading.

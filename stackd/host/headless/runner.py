@@ -23,7 +23,8 @@ from stackd.host.headless.result import Ended, Result
 from stackd.host.headless.signals import Interrupted, interruptible
 from stackd.host.headless.transcript import Transcript
 from stackd.workspace import handover, shell
-from stackd.workspace.fingerprint import Fingerprint
+from stackd.workspace.fingerprint import Fingerprint, Snapshot
+from stackd.workspace.testfiles import is_test
 
 _NOTIFY_SECONDS = 1
 _DAEMON_SECONDS = 3
@@ -75,6 +76,8 @@ class Run:
             self._terms.checks, self._project, policy.checks.timeout_seconds, self._clock, out
         )
         self._record = Record(self._project, self._id, self._terms.session)
+        self._files = Fingerprint(self._project)
+        self._before: Snapshot | None = None
 
     def see_through(self) -> Result:
         """The daemon's outcome, where the run agrees with it. Any other is raised as Ended."""
@@ -127,6 +130,11 @@ class Run:
         result.checks = self._checks.merged(result.checks)
         lines = dict.fromkeys([*self._unanswered(), *result.evidence])
         result.evidence = [line for line in lines if line != result.summary]
+        # The daemon hears of a command's changes at a stop, and the run may have ended before one.
+        if result.outcome != "done" and self._before is not None and self._files.scan():
+            changed = self._files.changed_since(self._before)
+            result.changed_files = sorted({*result.changed_files, *changed})
+            result.changed_tests = sorted({*result.changed_tests, *filter(is_test, changed)})
         if session := self._record.session:
             result.tokens, result.cost = session.spent.tokens, session.spent.cost
             result.continuations = session.spent.continuations
@@ -158,7 +166,8 @@ class Run:
                 raise Ended(Reason.CHECK_CANNOT_RUN, obstacle)
             for remark in remarks:
                 self._out.note(remark)
-            run.files = Fingerprint(self._project).scan()
+        files = self._files.scan()
+        run.files, self._before = files if run.start else None, self._files.snapshot
         return run
 
     def _follow(self) -> Result:

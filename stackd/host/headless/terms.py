@@ -51,6 +51,8 @@ def _with_policy(task: Task, project: Path) -> Terms:
     loaded = layers.load(project)
     remarks = list(loaded.warnings)
     values = policy_file.values(task.policy) if task.policy else {}
+    if task.policy and not values:
+        remarks.append(f"{task.policy}: it sets nothing.")
     remarks += [
         f"The project's check `{one_line(command)}` will not run, for want of `stackd trust`."
         for command in loaded.untrusted
