@@ -1,16 +1,32 @@
 """stackd as people get it: from a wheel or a git URL, far from the checkout."""
 
 import json
+import shlex
 import shutil
-import site
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
+from stackd.host.scripted import call
 from tests.support.host import REPO
 from tests.support.work import actions, two_frames_with_an_early_stop
+
+FAILING_SUITE = {
+    "prices.py": "def total(items):\n    return sum(price for price, count in items)\n",
+    "test_prices.py": """\
+from prices import total
+
+
+def test_nothing_costs_nothing():
+    assert total([]) == 0
+
+
+def test_counts_multiply():
+    assert total([(3, 2), (5, 1)]) == 11
+""",
+}
 
 
 def execute(*command, **options):
@@ -39,7 +55,8 @@ def install(source, folder):
     commit_the_work_tree(copy)
     execute(sys.executable, "-m", "venv", "--without-pip", venv)
     [packages] = venv.glob("lib/*/site-packages")
-    (packages / "borrowed.pth").write_text("\n".join(site.getsitepackages()))
+    borrowed = [path for path in sys.path if Path(path).name == "site-packages"]
+    (packages / "borrowed.pth").write_text("\n".join(borrowed))
     if source == "wheel":
         execute(sys.executable, "-m", "build", "--no-isolation", "--outdir", folder, copy)
         [wanted] = folder.glob("*.whl")
@@ -63,10 +80,25 @@ def assert_seen_through(host, script, decisions):
     assert [frame["status"] for frame in below_root] == ["completed"] * 2
 
 
+def assert_a_false_done_is_taken_to_a_proof(host):
+    mend = call("edit", filePath="prices.py", oldString="(price", newString="(price * count")
+    script = host.model.script(["All done, and the tests pass.", mend, "The total is mended."])
+    check = f"{shlex.quote(sys.executable)} -m pytest -q | tail"
+    result = host.json("run", "Fix the failing tests", "--check", check)
+
+    assert "test_counts_multiply" in script.requests[1].last
+    assert (result["outcome"], result["proof"], result["continuations"]) == ("done", "proven", 1)
+    [report] = result["checks"]
+    assert (report["start"]["exit"], report["end"]["exit"]) == (1, 0)
+    assert (result["changed_files"], result["changed_tests"]) == (["prices.py"], [])
+
+
 # One test for each source, so that parallel workers do not each build both.
 @pytest.mark.timeout(600)
 @pytest.mark.parametrize("source", ["wheel", "git"])
-def test_a_plan_is_taken_past_an_early_stop_on_every_host(source, tmp_path, make_host):
+def test_work_is_taken_past_an_early_stop_and_a_false_done_on_every_host(
+    source, tmp_path, make_host
+):
     stackd_bin = install(source, tmp_path)
 
     for version, wire in [(1, "openai"), (1, "anthropic"), (2, "anthropic")]:
@@ -82,3 +114,7 @@ def test_a_plan_is_taken_past_an_early_stop_on_every_host(source, tmp_path, make
     session.send("Make both files")
     session.outcome()
     assert_seen_through(host, script, host.decisions())
+
+    version = 1 if source == "wheel" else 2
+    host = make_host(version, level=None, files=FAILING_SUITE, stackd_bin=stackd_bin)
+    assert_a_false_done_is_taken_to_a_proof(host)
