@@ -72,6 +72,7 @@ def test_a_new_session_sees_the_frames_until_the_mirror_is_deleted(case):
     assert session.outcome()["outcome"] == "done", "Another session's frame is not its work"
     drawn, state = script.requests[-1].results
     assert "├─ ✓ schema" in drawn and "└─ ○ queries" in drawn
+    case.stackd("status")  # The daemon answers once it has written the mirror.
     before, after = json.loads(state)["frames"], mirror(case.project)["frames"]
     assert before.pop(session.id)["status"] == "in_progress"
     assert after.pop(session.id)["status"] == "completed"
