@@ -25,6 +25,7 @@ from stackd.host.headless.transcript import Transcript
 from stackd.workspace import handover, shell
 from stackd.workspace.checkpoints import Checkpoints
 from stackd.workspace.fingerprint import Fingerprint
+from stackd.workspace.testfiles import is_test
 
 _NOTIFY_SECONDS = 1
 _DAEMON_SECONDS = 3
@@ -132,6 +133,7 @@ class Run:
         cut_short = result.session and (session is None or session.phase == "halted")
         if cut_short and (saved := self._save()) and saved.round is not None:
             result.changes, result.changed_files = saved.summary, sorted(saved.changed)
+            result.changed_tests = list(filter(is_test, result.changed_files))
         if session:
             result.tokens, result.cost = session.spent.tokens, session.spent.cost
             result.continuations = session.spent.continuations
