@@ -256,6 +256,7 @@ export interface SessionOpened {
   parent?: string | null
   env?: Record<string, string>
   can?: string[]
+  cannot?: string[]
   folder?: string
   fork_of?: string | null
   fork_at?: string | null

@@ -7,6 +7,7 @@ from pathlib import Path
 import click
 
 from stackd import paths
+from stackd.cli import hosts
 from stackd.text import printable
 
 _COLOURS = {"ok": "green", "warning": "yellow", "problem": "red"}
@@ -14,9 +15,10 @@ _INDENT = "\n" + " " * 21
 
 
 @click.command()
+@hosts.option("each that has stackd installed")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
-def doctor(as_json: bool) -> None:
-    """Check OpenCode, the plugin, the policy and the daemon, and say how to fix what is wrong.
+def doctor(name: str | None, as_json: bool) -> None:
+    """Check the hosts, the policy and the daemon, and say how to fix what is wrong.
 
     The exit status is 1 when there is a problem, and 0 when there are only warnings.
 
@@ -26,7 +28,7 @@ def doctor(as_json: bool) -> None:
     """
     from stackd.host.doctor import examine
 
-    findings = examine(paths.project_root(Path.cwd()))
+    findings = examine(paths.project_root(Path.cwd()), name)
     healthy = all(finding.status != "problem" for finding in findings)
     if as_json:
         click.echo(json.dumps({"ok": healthy, "findings": list(map(asdict, findings))}, indent=2))

@@ -7,6 +7,9 @@ from pathlib import Path
 
 import click
 
+from stackd import host
+from stackd.cli import hosts
+
 _TASK_KIB = 256
 
 
@@ -65,6 +68,7 @@ def _from_stdin() -> str:
     is_flag=True,
     help="Count a check even if it passes only because its own files were changed.",
 )
+@hosts.option()
 @click.option("--model", "-m", metavar="PROVIDER/MODEL", help="The model, as OpenCode names it.")
 @click.option("--variant", metavar="NAME", help="The model's variant, such as high.")
 @click.option("--agent", metavar="NAME", help="The OpenCode agent.")
@@ -104,6 +108,7 @@ def run(
     checks: tuple[str, ...],
     protect: tuple[str, ...],
     allow_test_changes: bool,
+    name: str | None,
     model: str | None,
     variant: str | None,
     agent: str | None,
@@ -135,7 +140,7 @@ def run(
         raise click.UsageError("--session is empty. `stackd status` lists the sessions.")
     if session and latest:
         raise click.UsageError("Give --session or --continue, not both.")
-    if model is not None and not all(model.partition("/")):
+    if model is not None and name in (None, "opencode") and not all(model.partition("/")):
         raise click.UsageError("--model takes PROVIDER/MODEL. `opencode models` lists them.")
     text = _from_stdin() if task == "-" else task
 
@@ -159,6 +164,7 @@ def run(
         limits,
         protect,
         allow_test_changes,
+        name or host.DEFAULT,
     )
     result = runner.run(wanted, Transcript(to_stderr=as_json))
     if as_json:
@@ -167,7 +173,8 @@ def run(
 
 
 @click.command()
-def demo() -> None:
+@hosts.option()
+def demo(name: str | None) -> None:
     """Watch stackd see a task through. It needs no account or key.
 
     The real daemon and the `opencode` on PATH work in a temporary project, with a scripted model.
@@ -178,4 +185,4 @@ def demo() -> None:
     """
     from stackd.host.demo import play
 
-    raise SystemExit(play())
+    raise SystemExit(play(host.named(name or host.DEFAULT)))

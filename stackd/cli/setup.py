@@ -1,11 +1,11 @@
 """`stackd install` and `stackd uninstall`."""
 
-import shutil
 from pathlib import Path
 
 import click
 
-from stackd import paths
+from stackd import host, paths
+from stackd.cli import hosts
 from stackd.errors import UserError
 from stackd.text import printable
 
@@ -18,18 +18,13 @@ def _warn(text: str) -> None:
     click.echo(f"Warning: {printable(text)}", err=True)
 
 
-def _folder(in_project: bool) -> Path:
-    from stackd.host.install import project_folder, user_folder
-
-    return project_folder(paths.project_root(Path.cwd())) if in_project else user_folder()
-
-
 @click.command()
+@hosts.option()
 @click.option("--project", is_flag=True, help="For this project only, not for all of yours.")
 @click.option("--offline", is_flag=True, help="Do not fetch the token vocabulary.")
 @click.option("--service", is_flag=True, help="Also have systemd run the daemon.")
-def install(project: bool, offline: bool, service: bool) -> None:
-    """Wire stackd into OpenCode. Run it again after an upgrade.
+def install(name: str | None, project: bool, offline: bool, service: bool) -> None:
+    """Wire stackd into a host. Run it again after an upgrade.
 
     \b
     Example:
@@ -37,12 +32,11 @@ def install(project: bool, offline: bool, service: bool) -> None:
       stackd install --project --offline
     """
     from stackd.config import vocabulary
-    from stackd.host import old_plugin
-    from stackd.host.install import write
 
-    _say(f"Installed the plugin: {write(_folder(project))}")
-    if project:
-        _say("It works on this machine only, so leave .opencode/plugins/stackd* out of git.")
+    chosen, root = host.named(name or host.DEFAULT), paths.project_root(Path.cwd())
+    *lines, next_step = chosen.install(root if project else None)
+    for line in lines:
+        _say(line)
     if not offline:
         try:
             vocabulary.fetch()
@@ -53,36 +47,43 @@ def install(project: bool, offline: bool, service: bool) -> None:
 
         for message in systemd.install():
             _say(message)
-    for finding in old_plugin.find(paths.project_root(Path.cwd())):
-        _warn(finding)
-    if not shutil.which("opencode"):
-        _warn("There is no `opencode` on your PATH. Install it with `npm install -g opencode-ai`.")
-    _say("Restart OpenCode, then give it a goal: /stack Fix the tests --check 'pytest -q'")
+    for warning in chosen.warnings(root):
+        _warn(warning)
+    if not chosen.on_path:
+        fix = f"Install it with `npm install -g {chosen.package}`."
+        _warn(f"There is no `{chosen.program}` on your PATH. {fix}")
+    for other in map(host.named, () if name else host.NAMES):
+        if other.on_path and not other.installs(root):
+            _say(f"{other.title} is here too. To supervise it: stackd install --host {other.name}")
+    _say(next_step)
 
 
 @click.command()
+@hosts.option()
 @click.option("--project", is_flag=True, help="From this project, not from your own config.")
-def uninstall(project: bool) -> None:
-    """Take stackd out of OpenCode. Your policy and history stay.
+def uninstall(name: str | None, project: bool) -> None:
+    """Take stackd out of a host. Your policy and history stay.
 
     \b
     Example:
       stackd uninstall
     """
     from stackd import client
-    from stackd.host.install import copies, remove
 
-    folder = _folder(project)
-    _say(f"Removed the plugin from {folder}" if remove(folder) else f"No plugin is in {folder}")
-    if not project:
+    chosen, root = host.named(name or host.DEFAULT), paths.project_root(Path.cwd())
+    for line in chosen.uninstall(root if project else None):
+        _say(line)
+    left = [(each, found) for each in map(host.named, host.NAMES) for found in each.installs(root)]
+    if not project and all(found.in_project for _, found in left):
         from stackd.service import systemd
 
         for message in systemd.uninstall():
             _say(message)
-    left = copies(paths.project_root(Path.cwd()))
-    # A plugin that is installed elsewhere starts it again when it needs it.
+    # An install elsewhere starts it again when it needs it.
     if not left and client.stop():
         _say("Stopped the daemon.")
-    for copy in left:
-        flag = "" if project else " --project"
-        _say(f"It is still installed in {copy.folder}: `stackd uninstall{flag}` removes that.")
+    for each, found in left:
+        flags = (
+            f" --host {each.name}" * (each.name != host.DEFAULT) + " --project" * found.in_project
+        )
+        _say(f"It is still installed in {found.place}: `stackd uninstall{flags}` removes that.")

@@ -16,6 +16,7 @@ def on_open(scene: Scene, event: SessionOpened) -> None:
     session = scene.session
     again, session.opened = not session.opened, True
     session.host, session.can = one_line(event.host), [one_line(name) for name in event.can[:20]]
+    session.cannot = [one_line(name) for name in event.cannot[:20]]
     session.title = one_line(event.title) or session.title
     session.folder = one_line(event.folder, 300)
     scene.reply.view = layout.view(layout.load(scene))

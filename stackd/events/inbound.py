@@ -8,6 +8,7 @@ Id = Annotated[str, Field(min_length=1, max_length=200, pattern=r"^[^\x00-\x1f\x
 Count = Annotated[int, Field(ge=0, le=2**53)]
 Amount = Annotated[float, Field(ge=0, le=2**53, allow_inf_nan=False)]
 ToolKind = Literal["bash", "read", "search", "edit", "write", "todo", "subagent", "other"]
+Lack = Literal["fold", "permit", "cost"]
 ExitStatus = Annotated[int, Field(ge=-(2**32), le=2**32)]
 
 
@@ -119,6 +120,9 @@ class SessionOpened(BaseEvent):
     can: list[str] = []
     """What the adapter does beyond the basics. With `baseline` or `checkpoints`, it heeds that
     field of a reply."""
+    cannot: list[str] = []
+    """What the host lacks of the basics: to `fold` earlier messages, to `permit` a command of the
+    agent's by its own rules, or to tell a reply's `cost`."""
     folder: str = ""
     """Where the host works, if that is not the project's root."""
     fork_of: Id | None = None

@@ -1,6 +1,5 @@
 """`stackd demo`: a scripted agent that quits early and then bluffs, under the real stackd."""
 
-import json
 import os
 import signal
 import site
@@ -12,8 +11,9 @@ from pathlib import Path
 import click
 
 from stackd.errors import UserError
-from stackd.host import sandbox
+from stackd.host import DEFAULT, sandbox
 from stackd.host.headless import process
+from stackd.host.interface import Host
 from stackd.host.scripted import Reply, ScriptedModel, call, say
 
 TASK = "Write is_leap and days_in in years.py"
@@ -39,16 +39,16 @@ _DAYS_IN = "\n\ndef days_in(year):\n    return 366 if is_leap(year) else 365\n"
 _CENTURIES = "year % 4 == 0 and (year % 100 != 0 or year % 400 == 0)"
 _STACKD = (sys.executable, "-m", "stackd")
 _INTRODUCTION = f"""\
-This is the real stackd and the real OpenCode, in a temporary project.
+This is the real stackd and the real {{host}}, in a temporary project.
 The model is scripted: it will stop halfway, and then claim "done" over a failing test.
 
-$ stackd run "{TASK}" --check "{CHECK}"
+$ stackd run{{flag}} "{TASK}" --check "{CHECK}"
 """
 _CONCLUSION = """
-Alone, OpenCode would have ended at the agent's first stop. stackd sent it on twice,
+Alone, {host} would have ended at the agent's first stop. stackd sent it on twice,
 and called the task done only with a proof: the check was red at the start and green at the end.
 
-To use it on your own work: stackd install
+To use it on your own work: stackd install{flag}
 """
 
 
@@ -74,12 +74,13 @@ def script() -> list[Reply]:
     ]
 
 
-def play() -> int:
-    process.find()
-    click.echo(_INTRODUCTION)
+def play(host: Host) -> int:
+    process.find(host)
+    flag = "" if host.name == DEFAULT else f" --host {host.name}"
+    click.echo(_INTRODUCTION.format(host=host.title, flag=flag))
     # Slow enough to read, when someone is reading.
     pace = 0.7 if sys.stdout.isatty() else 0
-    # The check needs a python3, and OpenCode may have been found by a relative PATH entry.
+    # The check needs a python3, and the host may have been found by a relative PATH entry.
     folders = [Path(sys.executable).parent, *(Path(f).absolute() for f in os.get_exec_path())]
     with (
         tempfile.TemporaryDirectory(prefix="stackd-demo-", ignore_cleanup_errors=True) as folder,
@@ -87,18 +88,18 @@ def play() -> int:
     ):
         root = Path(folder).resolve()
         env = sandbox.environment(root, os.pathsep.join(map(str, folders)))
-        env["OPENCODE_CONFIG_CONTENT"] = json.dumps(sandbox.config(model.url))
+        env |= host.rehearse(root / "home", model.url)
         # With HOME moved, Python would not find a stackd that was installed with --user.
         env["PYTHONUSERBASE"] = site.getuserbase()
         sandbox.make_project(root / "project", _FILES, env)
         model.script([reply.but(delay=pace) for reply in script()])
         try:
-            _quietly(env, "install", "--offline")
-            status = _aloud(env, "run", TASK, "--check", CHECK)
+            _quietly(env, "install", "--offline", "--host", host.name)
+            status = _aloud(env, "run", "--host", host.name, TASK, "--check", CHECK)
         finally:
             _quietly(env, "stop")
     if status == 0:
-        click.echo(_CONCLUSION, nl=False)
+        click.echo(_CONCLUSION.format(host=host.title, flag=flag), nl=False)
     return status
 
 

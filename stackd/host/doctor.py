@@ -2,33 +2,20 @@
 
 import asyncio
 import os
-import re
-import shutil
-import subprocess
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
-from typing import Literal
 
-from stackd import __version__, paths
+from stackd import __version__, host, paths
 from stackd.client import status
 from stackd.config import layers, models, vocabulary
 from stackd.errors import UserError
-from stackd.host import install, old_plugin
+from stackd.host.interface import Host, Results, Status
 from stackd.policy.environment import overrides
 from stackd.redact import redact
 from stackd.store.history import History
-from stackd.text import one_line, plural
-
-Status = Literal["ok", "warning", "problem"]
-_Results = Iterator[tuple[Status, str, str]]
-
-# For each major version of OpenCode: the oldest release that is tested, and its npm package.
-_HOSTS = {1: (19, "opencode-ai"), 2: (2, "@opencode/cli")}
-_OTHER_LOOPS = re.compile(
-    r"(?i)oh-my-open(?:code|agent)|(?<![a-z])(?:ralph|goal|auto-?continue)(?![a-z])"
-)
-_HOST_SECONDS = 30
+from stackd.text import plural
 
 
 @dataclass(frozen=True)
@@ -40,9 +27,16 @@ class Finding:
     fix: str
 
 
-def examine(project: Path) -> list[Finding]:
+def examine(project: Path, only: str | None = None) -> list[Finding]:
+    """With `only`, of that host. Otherwise of each that has stackd, or else of the default."""
+    hosts = [host.named(name) for name in host.NAMES]
+    wanted = [each for each in hosts if each.name == only or (not only and each.installs(project))]
+    wanted = wanted or [next((each for each in hosts if each.on_path), hosts[0])]
+    checks = [check for each in wanted for check in each.checkups().items()]
+    others = [each for each in hosts if each.on_path and each not in wanted and not only]
+    checks += [("hosts", partial(_unused, each)) for each in others]
     findings: list[Finding] = []
-    for name, check in _CHECKS.items():
+    for name, check in [*checks, *_CHECKS.items()]:
         try:
             results = list(check(project))
         except (UserError, OSError) as error:
@@ -54,50 +48,12 @@ def examine(project: Path) -> list[Finding]:
     return findings
 
 
-def _host(project: Path) -> _Results:
-    reinstall = "Run `npm install -g opencode-ai`."
-    program = shutil.which("opencode")
-    if program is None:
-        yield "problem", "There is no `opencode` on PATH.", reinstall
-        return
-    try:
-        done = subprocess.run(
-            [program, "--version"], input=b"", capture_output=True, timeout=_HOST_SECONDS
-        )
-    except subprocess.TimeoutExpired:
-        yield "problem", f"`{program} --version` did not answer in {_HOST_SECONDS} s.", reinstall
-        return
-    version = re.search(r"(\d{1,4})\.(\d{1,4})\.\d{1,6}", done.stdout.decode(errors="replace"))
-    if version is None:
-        said = one_line(done.stderr.decode(errors="replace"), 200)
-        yield "problem", f"`{program} --version` gave no version. {said}".strip(), reinstall
-        return
-    major, found = int(version[1]), f"OpenCode {version[0]} at {program}"
-    oldest, package = _HOSTS.get(major, _HOSTS[1])
-    if major > max(_HOSTS):
-        yield "warning", f"{found} is newer than this stackd knows.", "Upgrade stackd."
-    elif major not in _HOSTS or int(version[2]) < oldest:
-        fix = f"Run `npm install -g {package}`."
-        yield "warning", f"{found} is older than any that stackd is tested with.", fix
-    else:
-        yield "ok", f"{found}.", ""
+def _unused(other: Host, project: Path) -> Results:
+    command = f"stackd install --host {other.name}"
+    yield "ok", f"{other.title} is here too, and is not supervised. `{command}` adds it.", ""
 
 
-def _plugin(project: Path) -> _Results:
-    copies = install.copies(project)
-    if not copies:
-        yield "problem", "The plugin is not installed for this project.", "Run `stackd install`."
-    for copy in copies:
-        flag = "" if copy.folder == install.user_folder() else " --project"
-        found = f"Version {copy.version} in {copy.folder}"
-        if copy.current:
-            yield "ok", f"{found}.", ""
-        else:
-            fix = f"Run `stackd install{flag}`, and restart OpenCode."
-            yield "problem", f"{found} is not what this stackd would install.", fix
-
-
-def _policy(project: Path) -> _Results:
+def _policy(project: Path) -> Results:
     try:
         loaded = layers.load(project)
     except UserError as error:
@@ -116,11 +72,11 @@ def _policy(project: Path) -> _Results:
         yield "warning", problem, "Correct the file, or take it out of [models]."
 
 
-def _daemon(project: Path) -> _Results:
+def _daemon(project: Path) -> Results:
     state = status.gather()
-    restart = "Run `stackd stop`. The plugin starts a new one."
+    restart = "Run `stackd stop`. The host starts a new one."
     if state["pid"] is None:
-        yield "ok", "Not running. The plugin starts it when it is needed.", ""
+        yield "ok", "Not running. The host starts it when it is needed.", ""
         return
     if "version" not in state:
         yield "problem", f"The daemon (pid {state['pid']}) does not answer.", restart
@@ -140,7 +96,7 @@ def _daemon(project: Path) -> _Results:
         yield "warning", problem, f"Put that right. {log} has more."
 
 
-def _store(project: Path) -> _Results:
+def _store(project: Path) -> Results:
     place = next(p for p in (paths.state_dir(), *paths.state_dir().parents) if p.exists())
     if not place.is_dir() or not os.access(place, os.W_OK | os.X_OK):
         fix = "Make it a folder that you may write, or set XDG_STATE_HOME."
@@ -156,7 +112,7 @@ def _store(project: Path) -> _Results:
         yield "ok", f"{known} in {paths.database()}.", ""
 
 
-def _vocabulary(project: Path) -> _Results:
+def _vocabulary(project: Path) -> Results:
     if vocabulary.present():
         yield "ok", "Tokens are counted with tiktoken.", ""
     else:
@@ -164,13 +120,13 @@ def _vocabulary(project: Path) -> _Results:
         yield "warning", text, "Run `stackd install` while you are online."
 
 
-def _broker(project: Path) -> _Results:
+def _broker(project: Path) -> Results:
     try:
         fleet = layers.load(None).policy.fleet
     except UserError:
         return
     if not fleet.broker:
-        yield "ok", "None is set, so there is no fleet.", ""
+        yield "ok", "No broker is set, so there is no fleet.", ""
         return
     from stackd.fleet import console
 
@@ -183,29 +139,10 @@ def _broker(project: Path) -> _Results:
         yield "ok", f"{fleet.broker} takes connections.", ""
 
 
-def _rivals(project: Path) -> _Results:
-    old = old_plugin.find(project)
-    for sentences in old:
-        text, _, fix = sentences.partition(". ")
-        yield "problem", f"{text}, and has the same tools.", fix
-    folders = install.folders(project)
-    files = [f for d in folders for name in ("plugin", "plugins") for f in d.glob(f"{name}/*")]
-    plugins = [*old_plugin.listed(project), *((file.parent, file.name) for file in files)]
-    loops = [(place, name) for place, name in plugins if _OTHER_LOOPS.search(name)]
-    for place, name in loops:
-        text = f"By its name, the plugin {one_line(name)} also continues sessions."
-        yield "warning", text, f"Turn its loop off, or remove it from {place}."
-    if not old and not loops:
-        yield "ok", "No other plugin that continues sessions was found.", ""
-
-
-_CHECKS: dict[str, Callable[[Path], _Results]] = {
-    "host": _host,
-    "plugin": _plugin,
+_CHECKS: dict[str, Callable[[Path], Results]] = {
     "policy": _policy,
     "daemon": _daemon,
     "store": _store,
     "vocabulary": _vocabulary,
     "broker": _broker,
-    "rivals": _rivals,
 }

@@ -236,6 +236,7 @@ class Session(BaseModel):
     folder: str = ""
     """Where the host works, if that is not the project's root."""
     can: list[str] = []
+    cannot: list[str] = []
     started_at: int = 0
     updated_at: int = 0
     opened: bool = True

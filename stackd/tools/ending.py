@@ -38,7 +38,8 @@ def pop(scene: Scene, args: Pop) -> str:
     call = event(scene).call
     # A blocked frame is taken up again, and then needs its messages.
     foldable = frame.kind == "task" and args.status != "blocked"
-    if started and call and foldable and scene.policy.context.folding and not session.unfolded:
+    folds = scene.policy.context.folding and "fold" not in scene.top.cannot
+    if started and call and foldable and folds and not session.unfolded:
         session.folds_due.append((frame.id, started, call))
         lines.append("Its messages may be folded away; stack_frame_details reads them back.")
     return " ".join([*lines, _what_next(scene)]).strip()

@@ -35,9 +35,14 @@ def require(scene: Scene, commands: Iterable[str]) -> None:
     wanted = [command for command in dict.fromkeys(commands) if command]
     if not wanted or scene.permitted:
         return
+    if "permit" in scene.top.cannot:
+        raise Refused(
+            "This host cannot tell stackd whether its permissions and sandbox allow a command, so "
+            "stackd runs none of yours. Call the tool without it, and run the command yourself."
+        )
     if event(scene).by == "user":
         raise Refused(
-            "A frame's check needs OpenCode's permission, so only the agent can start it."
+            "A frame's check needs the host's permission, so only the agent can start it."
         )
     parts = [part for command in wanted for part in split(command)]
     raise NeedsHost(

@@ -8,7 +8,7 @@ from click.testing import CliRunner
 from stackd import client, paths
 from stackd.assets import ASSETS
 from stackd.cli import main
-from stackd.host import install
+from stackd.host.opencode import install
 from tests.support import vocabulary
 from tests.support.broker import Broker
 from tests.support.daemon import Daemon

@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from stackd.host.install import workspace_command
+from stackd.host.opencode.install import workspace_command
 from stackd.host.sandbox import make_project
 from tests.support.host import REPO, binary_folder
 

@@ -4,7 +4,7 @@ import json
 import os
 import signal
 
-from stackd.host import sandbox
+from stackd.host.opencode import rehearsal
 from stackd.host.scripted import bash, call
 from stackd.tools.catalog import SYSTEM_TEXT, TOOLS
 from tests.support.host import wait_for
@@ -55,7 +55,7 @@ def test_session_stopping_continues_until_the_check_passes(make_host):
 
 
 def test_loaded_twice_it_acts_once(host):
-    sandbox.settle(host.project / ".opencode")
+    rehearsal.settle(host.project / ".opencode")
     host.stackd("install", "--offline", "--project")
     script = host.model.script([todos("pending"), EARLY_STOP, *finish_todos()])
     result = host.run("--print-logs", "Make the file")

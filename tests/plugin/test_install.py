@@ -6,7 +6,7 @@ from click.testing import CliRunner
 
 from stackd import __version__
 from stackd.cli import main
-from stackd.host import install, old_plugin
+from stackd.host.opencode import install, old_plugin
 from tests.support.daemon import Daemon
 
 

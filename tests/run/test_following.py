@@ -11,9 +11,9 @@ from stackd.host.headless.activity import Task
 from stackd.host.headless.checks import Checks
 from stackd.host.headless.clock import Clock
 from stackd.host.headless.follower import Follower, Record
-from stackd.host.headless.opencode1 import OpenCode1, going_on
 from stackd.host.headless.result import Ended
 from stackd.host.headless.transcript import Transcript
+from stackd.host.opencode.v1 import OpenCode1, going_on
 from stackd.policy.model import Policy
 from tests.support.daemon import Daemon
 

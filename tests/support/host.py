@@ -17,6 +17,7 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from stackd.host import sandbox
+from stackd.host.opencode import rehearsal
 from stackd.host.scripted import ScriptedModel
 
 REPO = Path(__file__).parents[2]
@@ -70,12 +71,12 @@ class Host:
         self.home, self.project = self.root / "home", self.root / "project"
         self.database = self.home / ".local" / "state" / "stackd" / "stackd.db"
         self.model = self._cleanup.enter_context(ScriptedModel())
-        self.config = sandbox.config(self.model.url, wire) | (config or {})
+        self.config = rehearsal.config(self.model.url, wire) | (config or {})
         self.stackd_bin = stackd_bin or Path(sys.executable).parent
         path = os.pathsep.join(
             [str(binary_folder(version)), str(self.stackd_bin), os.environ["PATH"]]
         )
-        self.env = sandbox.environment(self.root, path) | (env or {})
+        self.env = sandbox.environment(self.root, path) | rehearsal.offline(self.home) | (env or {})
         if level:
             self.env.setdefault("STACK_AUTONOMY_LEVEL", level)
         self._cleanup.callback(self._stop_daemon)

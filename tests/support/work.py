@@ -2,7 +2,7 @@
 
 import json
 
-from stackd.host import sandbox
+from stackd.host.opencode import rehearsal
 from stackd.host.scripted import call
 from tests.support.host import wait_for
 
@@ -64,7 +64,7 @@ def actions(decisions):
 
 def config_file(project, name, text):
     """Write a file in the project's .opencode folder."""
-    sandbox.settle(project / ".opencode")
+    rehearsal.settle(project / ".opencode")
     file = project / ".opencode" / name
     file.parent.mkdir(exist_ok=True)
     file.write_text(text)

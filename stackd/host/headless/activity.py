@@ -1,8 +1,18 @@
-"""What a run is given, and what OpenCode does with it, in the same terms for both versions."""
+"""What a run is given, and what the host does with it, in the same terms for every host."""
 
+import time
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
+
+NOBODY = (
+    "Nobody is there to answer in this run, so this is refused. Do not get round the refusal. "
+    "Finish what can be done without it, and say what is left."
+)
+
+
+def now() -> int:
+    return int(time.time() * 1000)
 
 
 @dataclass(frozen=True)
@@ -22,6 +32,7 @@ class Task:
     """Values for the policy's `[limits]`, by name."""
     protect: tuple[str, ...] = ()
     allow_test_changes: bool = False
+    host: str = "opencode"
 
 
 @dataclass(frozen=True)

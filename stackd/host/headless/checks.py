@@ -7,8 +7,8 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from stackd.events.inbound import Ran
 from stackd.events.outbound import CheckReport, CheckRun, Grade
 from stackd.events.reasons import Reason
+from stackd.host.headless.activity import now
 from stackd.host.headless.clock import Clock
-from stackd.host.headless.opencode import now
 from stackd.host.headless.result import Ended
 from stackd.host.headless.terms import Terms
 from stackd.host.headless.transcript import Transcript

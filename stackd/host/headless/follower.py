@@ -13,9 +13,9 @@ from stackd.events.reasons import Reason
 from stackd.host.headless.activity import Activity, Question
 from stackd.host.headless.checks import still_running
 from stackd.host.headless.clock import Clock
-from stackd.host.headless.opencode import OpenCode
 from stackd.host.headless.result import Ended, Result
 from stackd.host.headless.transcript import Transcript
+from stackd.host.interface import Driver
 from stackd.policy.model import Policy
 from stackd.session.state import Session
 from stackd.store.history import History
@@ -67,7 +67,7 @@ class Record:
 
 class Follower:
     def __init__(
-        self, host: OpenCode, record: Record, policy: Policy, clock: Clock, out: Transcript
+        self, host: Driver, record: Record, policy: Policy, clock: Clock, out: Transcript
     ) -> None:
         self._host, self._record, self._clock, self._out = host, record, clock, out
         self._longest_order = max(
@@ -138,7 +138,9 @@ class Follower:
 
     def _undecided(self, gone: bool) -> Ended:
         if self._host.error:
-            return Ended(Reason.HOST_ERROR, f"OpenCode failed: {self._host.error}")
-        summary = f"OpenCode {'exited' if gone else 'stopped'}, and stackd made no decision."
+            return Ended(Reason.HOST_ERROR, f"{self._host.title} failed: {self._host.error}")
+        summary = (
+            f"{self._host.title} {'exited' if gone else 'stopped'}, and stackd made no decision."
+        )
         advice = "The work is not shown to be done. `stackd doctor` looks for the cause."
         return Ended(Reason.NO_DECISION, summary, *self._host.log, advice)

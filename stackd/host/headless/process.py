@@ -1,4 +1,4 @@
-"""An OpenCode process that belongs to this run, and ends with it."""
+"""A host's process that belongs to this run, and ends with it."""
 
 import os
 import re
@@ -11,16 +11,19 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 
 from stackd.errors import UserError
+from stackd.host.interface import Host
 
 # Reads a pipe from this process, and ends the group if that closes without a word: we were killed.
 _GUARD = 'read -r _ || { kill -s TERM -- "-$0" && sleep 3 && kill -s KILL -- "-$0"; }'
 
 
-def find() -> tuple[str, int]:
-    """The `opencode` on PATH, and its major version."""
-    program = shutil.which("opencode")
+def find(host: Host) -> tuple[str, tuple[int, ...]]:
+    """The host's program on PATH, and its version."""
+    program = shutil.which(host.program)
     if program is None:
-        raise UserError("There is no `opencode` on PATH. Install it: npm install -g opencode-ai")
+        raise UserError(
+            f"There is no `{host.program}` on PATH. Install it: npm install -g {host.package}"
+        )
     try:
         answer = subprocess.run(
             [program, "--version"],
@@ -32,10 +35,10 @@ def find() -> tuple[str, int]:
         )
     except subprocess.TimeoutExpired:
         raise UserError(f"`{program} --version` gave no answer within a minute.") from None
-    version = re.search(r"(\d{1,4})\.\d{1,4}\.\d", answer.stdout)
+    version = re.search(r"(\d{1,4})\.(\d{1,4})\.(\d{1,6})", answer.stdout)
     if version is None:
         raise UserError(f"`{program} --version` gave no version. {answer.stderr[-500:]}".strip())
-    return program, int(version[1])
+    return program, tuple(map(int, version.groups()))
 
 
 class Process:

@@ -8,7 +8,7 @@ from contextlib import ExitStack, suppress
 from dataclasses import replace
 from pathlib import Path
 
-from stackd import client, paths
+from stackd import client, host, paths
 from stackd.core import start
 from stackd.errors import UserError
 from stackd.events import inbound
@@ -66,7 +66,7 @@ class Run:
     def __init__(self, task: Task, out: Transcript, cleanup: ExitStack) -> None:
         project = paths.project_root(Path.cwd())
         self._folder = cleanup.enter_context(tempfile.TemporaryDirectory(prefix="stackd-run-"))
-        self._host = launch.prepare(project, self._folder, out)
+        self._host = launch.prepare(task.host, project, self._folder, out)
         cleanup.callback(self._host.close)
         self._terms = terms.settle(task, project)
         self._task, self._out = replace(task, session=self._terms.session), out
@@ -145,6 +145,7 @@ class Run:
         task, stored = self._task, self._record.session and self._record.session.task
         kept = stored and stored.open and set(stored.given) == set(self._terms.given)
         options: list[tuple[str, object]] = [("check", c) for c in self._terms.given if not kept]
+        options += [("host", task.host)] if task.host != host.DEFAULT else []
         options += [("protect", pattern) for pattern in task.protect if not kept]
         options += [(name, getattr(task, name)) for name in ("model", "variant", "agent", "policy")]
         options += [(f"max-{name}", f"{value:.15g}") for name, value in task.limits.items()]

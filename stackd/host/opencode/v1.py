@@ -4,13 +4,22 @@ import json
 from typing import Any
 from urllib.parse import quote
 
-from stackd.host.headless.activity import Question, Said, Task, Used, used, with_options
-from stackd.host.headless.opencode import NOBODY, OpenCode, now, require_agent
+from stackd.host.headless.activity import (
+    NOBODY,
+    Question,
+    Said,
+    Task,
+    Used,
+    now,
+    used,
+    with_options,
+)
+from stackd.host.opencode.server import Server, require_agent
 
 _CONFIG = "OPENCODE_CONFIG_CONTENT"
 
 
-class OpenCode1(OpenCode):
+class OpenCode1(Server):
     def start(self, task: Task) -> None:
         self._shown: set[str] = set()
         self._users_messages: set[str] = set()

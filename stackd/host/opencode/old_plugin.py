@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from stackd.host.install import folders
+from stackd.host.opencode.install import folders
 
 _PLUGIN_LIST = re.compile(r'"plugins?"\s*:\s*\[([^\[\]]*)')
 # A string or a comment, so that an entry that is commented out does not count.

@@ -3,11 +3,10 @@
 import base64
 import json
 import math
-import queue
 import re
 import secrets
 import time
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Iterator
 from contextlib import suppress
 from http.client import HTTPConnection, HTTPException, HTTPResponse
@@ -17,50 +16,29 @@ from urllib.parse import quote
 
 from stackd import paths
 from stackd.errors import UserError
-from stackd.host.headless.activity import Activity, Question, Refused, Remark, Task
+from stackd.host.headless.activity import Refused, Remark, now
 from stackd.host.headless.process import Process, read_lines
+from stackd.host.interface import Driver
 from stackd.text import one_line, plural
 
 # A first start may install packages and migrate OpenCode's database.
 _START_SECONDS = 180
 _ANSWER_SECONDS = 5
-NOBODY = (
-    "Nobody is there to answer in this run, so this is refused. Do not get round the refusal. "
-    "Finish what can be done without it, and say what is left."
-)
 
 
-def now() -> int:
-    return int(time.time() * 1000)
-
-
-class OpenCode(ABC):
+class Server(Driver):
     """A thread reads the server's events, and keeps the attributes up to date."""
 
+    title = "OpenCode"
+
     def __init__(self, program: str, env: dict[str, str]) -> None:
+        super().__init__()
         self.program = program
         self.env = env
-        self.activity: queue.Queue[Activity] = queue.Queue()
-        self.questions: queue.Queue[Question] = queue.Queue()
-        self.refused: list[str] = []
-        self.session: str | None = None
-        self.busy = False
-        self.error = ""
-        """What ended the latest turn, if something did."""
-        self.delay = ""
-        """Why it waits before it asks the provider again, if it does."""
         self._process: Process | None = None
         self._port = 0
         self._password = secrets.token_urlsafe(24)
         self._folder = Path.cwd()
-
-    @abstractmethod
-    def start(self, task: Task) -> None:
-        """Start the server, and return once it has the task."""
-
-    @abstractmethod
-    def dismiss(self, question: Question) -> None:
-        """Let the agent go on without an answer."""
 
     @abstractmethod
     def _interrupt(self) -> None:

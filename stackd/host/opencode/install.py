@@ -94,7 +94,7 @@ def workspace_command() -> list[str]:
     A project's PYTHONPATH or PYTHONHOME must not reach it, hence -I. As that also hides an install
     made with `pip --user`, it is told where stackd is.
     """
-    start = f"import sys; sys.path.append({str(Path(__file__).parents[2])!r}); "
+    start = f"import sys; sys.path.append({str(Path(__file__).parents[3])!r}); "
     start += "from stackd.workspace.__main__ import main; main()"
     return [sys.executable, "-I", "-S", "-c", start]
 

@@ -8,11 +8,11 @@ from typing import Any
 from urllib.parse import quote
 
 from stackd.errors import UserError
-from stackd.host.headless.activity import Question, Said, Task, used, with_options
-from stackd.host.headless.opencode import NOBODY, OpenCode, require_agent
+from stackd.host.headless.activity import NOBODY, Question, Said, Task, used, with_options
+from stackd.host.opencode.server import Server, require_agent
 
 
-class OpenCode2(OpenCode):
+class OpenCode2(Server):
     def start(self, task: Task) -> None:
         if task.variant and not task.model:
             raise UserError("OpenCode 2 takes a variant only with its model. Add --model.")
