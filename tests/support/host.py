@@ -1,4 +1,4 @@
-"""A real OpenCode, with stackd installed, in a throw-away home. Only the model is scripted.
+"""A real host, with stackd installed, in a throw-away home. Only the model is scripted.
 
 def test_something(host):
     script = host.model.script([bash("touch made"), "Made it."])
@@ -16,17 +16,25 @@ import time
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
-from stackd.host import sandbox
+from stackd.host import named, sandbox
 from stackd.host.opencode import rehearsal
 from stackd.host.scripted import ScriptedModel
 
 REPO = Path(__file__).parents[2]
 DEADLINE = 120
+# For each version: the host's name, its folder in tests/hosts, and its plain headless command.
+VERSIONS = {
+    1: ("opencode", "v1", "opencode run"),
+    2: ("opencode", "v2", "opencode run --standalone --auto"),
+    "claude": ("claude", "claude", "claude -p --output-format stream-json --verbose"),
+}
+_TAKE_A_HOST = ("install", "uninstall", "run", "demo")
 
 
 def binary_folder(version):
-    folder = REPO / "tests" / "hosts" / f"v{version}" / "node_modules" / ".bin"
-    assert (folder / "opencode").exists(), f"OpenCode {version} is missing: run scripts/test"
+    name, place, _ = VERSIONS[version]
+    folder = REPO / "tests" / "hosts" / place / "node_modules" / ".bin"
+    assert (folder / name).exists(), f"{folder / name} is missing: run scripts/test"
     return folder
 
 
@@ -45,7 +53,8 @@ def alive(pid):
 
 
 class Host:
-    """`config` is laid over OpenCode's configuration, and `env` over the environment.
+    """`version` is one of VERSIONS. `config` is laid over OpenCode's configuration, and `env` over
+    the environment.
 
     `policy` is the text of the user's policy file. `stackd_bin` is the folder of another install.
     """
@@ -63,7 +72,7 @@ class Host:
         install=True,
         stackd_bin=None,
     ):
-        self.version = version
+        self.version, self.name = version, VERSIONS[version][0]
         self._cleanup = ExitStack()
         # Not pytest's tmp_path, which is too long to hold a socket.
         folder = tempfile.TemporaryDirectory(prefix="stackd-", ignore_cleanup_errors=True)
@@ -76,7 +85,7 @@ class Host:
         path = os.pathsep.join(
             [str(binary_folder(version)), str(self.stackd_bin), os.environ["PATH"]]
         )
-        self.env = sandbox.environment(self.root, path) | rehearsal.offline(self.home) | (env or {})
+        self.env = sandbox.environment(self.root, path) | self._rehearse() | (env or {})
         if level:
             self.env.setdefault("STACK_AUTONOMY_LEVEL", level)
         self._cleanup.callback(self._stop_daemon)
@@ -92,6 +101,11 @@ class Host:
     def __exit__(self, *_):
         self._cleanup.close()
 
+    def _rehearse(self):
+        if self.name == "opencode":
+            return rehearsal.offline(self.home)
+        return named(self.name).rehearse(self.home, self.model.url)
+
     def write_policy(self, text):
         file = self.home / ".config" / "stackd" / "policy.toml"
         file.parent.mkdir(parents=True, exist_ok=True)
@@ -105,7 +119,9 @@ class Host:
 
     def environment(self, env=None, cwd=None):
         """A value of None in `env` takes that variable away."""
-        own = {"OPENCODE_CONFIG_CONTENT": json.dumps(self.config), "PWD": str(cwd or self.project)}
+        own = {"PWD": str(cwd or self.project)}
+        if self.name == "opencode":
+            own["OPENCODE_CONFIG_CONTENT"] = json.dumps(self.config)
         return {k: v for k, v in (self.env | own | (env or {})).items() if v is not None}
 
     def spawn(self, *command, env=None, cwd=None, **options):
@@ -129,15 +145,10 @@ class Host:
         return subprocess.CompletedProcess(command, process.returncode, out, err)
 
     def run_command(self, *args):
-        return [
-            "opencode",
-            "run",
-            *(["--standalone", "--auto"] if self.version == 2 else []),
-            *args,
-        ]
+        return [*VERSIONS[self.version][2].split(), *args]
 
     def run(self, *args, **options):
-        """Plain `opencode run ARGS`, to its end. It must exit with 0 unless `check=False`."""
+        """The plain headless host, to its end. It must exit with 0 unless `check=False`."""
         return self.execute(*self.run_command(*args), **options)
 
     def serve(self, **options):
@@ -147,7 +158,13 @@ class Host:
         return Server(self, **options)
 
     def stackd(self, *args, **options):
-        return self.execute(self.stackd_bin / "stackd", *args, **options)
+        return self.execute(*self.stackd_command(*args), **options)
+
+    def stackd_command(self, *args):
+        """With `--host`, for the commands that would otherwise take OpenCode."""
+        if self.name != "opencode" and args[0] in _TAKE_A_HOST and "--host" not in args:
+            args = (args[0], "--host", self.name, *args[1:])
+        return [self.stackd_bin / "stackd", *args]
 
     def json(self, *args, **options):
         return json.loads(self.stackd(*args, "--json", **options).stdout)
