@@ -70,6 +70,15 @@ def systemctl(*arguments: str) -> bool:
     return done.returncode == 0
 
 
+def isolated(module: str, function: str) -> list[str]:
+    """The command that calls a function of stackd's, whatever a project's PYTHONPATH holds.
+
+    As -I also hides an install made with `pip --user`, it is told where stackd is.
+    """
+    start = f"import sys; sys.path.append({str(Path(__file__).parents[2])!r}); "
+    return [sys.executable, "-I", "-c", f"{start}from {module} import {function}; {function}()"]
+
+
 def unit_folder() -> Path:
     return paths.config_home() / "systemd" / "user"
 
@@ -127,7 +136,7 @@ def _spawn() -> dict[str, Any]:
     output = paths.state_dir() / "start.log"
     with output.open("wb") as errors:
         child = subprocess.Popen(
-            [sys.executable, "-P", "-m", "stackd", "serve"],
+            [*isolated("stackd.__main__", "main"), "serve"],
             cwd="/",
             env={k: v for k, v in os.environ.items() if not k.startswith(_NOT_INHERITED)},
             stdin=subprocess.DEVNULL,

@@ -20,6 +20,10 @@ class Silent(Down):
     """Something listens on the socket, and did not answer in time."""
 
 
+class Busy(UserError):
+    """The daemon cannot write. The same event may be sent again later."""
+
+
 def request(method: str, path: str, body: object = None, timeout: float = _SECONDS) -> Any:
     """The daemon's answer. A refusal is a UserError with the daemon's words. Starts nothing."""
     return json.loads(b"".join(_exchange(method, path, body, timeout)))
@@ -43,7 +47,7 @@ def _exchange(
     method: str, path: str, body: object, timeout: float, endless: bool = False
 ) -> Iterator[bytes]:
     """Yields b"" once the request is accepted, and then the answer's lines."""
-    data = b"" if body is None else json.dumps(body).encode()
+    data = body if isinstance(body, bytes) else b"" if body is None else json.dumps(body).encode()
     head = f"{method} {path} HTTP/1.0\r\nContent-Type: application/json\r\n"
     try:
         with socket.socket(socket.AF_UNIX) as connection, connection.makefile("rb") as answer:
@@ -56,7 +60,7 @@ def _exchange(
             while answer.readline().strip():
                 pass
             if status[1] != b"200":
-                raise UserError(_complaint(answer.read()))
+                raise (Busy if status[1] == b"503" else UserError)(_complaint(answer.read()))
             if endless:
                 connection.settimeout(None)
             yield b""

@@ -4,7 +4,8 @@ All of this rides on every request to the model, so each word has to earn its to
 """
 
 import re
-from dataclasses import dataclass
+from collections.abc import Collection
+from dataclasses import dataclass, field
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints
@@ -155,6 +156,8 @@ class Tool:
     args: type[Args]
     description: str
     core: bool = False
+    without: dict[str, str] = field(default_factory=dict)
+    """The description on a host that lacks something."""
 
 
 TOOLS = {
@@ -163,12 +166,17 @@ TOOLS = {
         "Start a subtask now, as a child of the active frame. check: a shell command that must "
         "exit 0 before the frame can complete.",
         core=True,
+        without={"permit": "Start a subtask now, as a child of the active frame."},
     ),
     "stack_frame_pop": Tool(
         Pop,
         "End the active frame and return to its parent. results replaces the frame's messages, "
         "so include all that later work needs. Use blocked when only the user can unblock it.",
         core=True,
+        without={
+            "fold": "End the active frame and return to its parent. Put in results what later "
+            "work needs. Use blocked when only the user can unblock it."
+        },
     ),
     "stack_frame_plan": Tool(Plan, "Plan one subtask for later.", core=True),
     "stack_frame_plan_children": Tool(
@@ -182,7 +190,10 @@ TOOLS = {
     ),
     "stack_frame_summarize": Tool(Summarize, "Checkpoint the active frame's progress.", core=True),
     "stack_frame_details": Tool(
-        Details, "Show one frame. page (from 1) reads its folded messages.", core=True
+        Details,
+        "Show one frame. page (from 1) reads its folded messages.",
+        core=True,
+        without={"fold": "Show one frame."},
     ),
     "stack_add_artifact": Tool(Artifact, "Record an output. Edited files are recorded already."),
     "stack_add_decision": Tool(Choice, "Record a decision and its reason on the active frame."),
@@ -190,6 +201,7 @@ TOOLS = {
         WaitFor,
         "Wait, at no token cost, until a shell command exits 0 (it is retried), or for seconds. "
         "With both, seconds is the deadline.",
+        without={"permit": "Wait for seconds, at no token cost."},
     ),
     "stack_status": Tool(Args, "Show this session's frames and open work.", core=True),
     "stack_tree": Tool(DrawTree, "Draw the project's frame tree."),
@@ -197,7 +209,7 @@ TOOLS = {
     "stack_context_info": Tool(Args, "Context tokens against each budget."),
     "stack_context_preview": Tool(Preview, "Show the frame context XML."),
     "stack_cache_clear": Tool(AnyFrame, "Rebuild the frame context."),
-    "stack_compaction_info": Tool(Args, "Compactions and folds."),
+    "stack_compaction_info": Tool(Args, "Compactions and folds.", without={"fold": "Compactions."}),
     "stack_get_summary": Tool(AnyFrame, "A frame's summary."),
     "stack_stats": Tool(Stats, "Frame and subagent counts."),
     "stack_config": Tool(Config, "Show or set subagent settings (times in ms)."),
@@ -210,10 +222,13 @@ TOOLS = {
     "stack_autonomy_stats": Tool(Reset, "Suggestion counts."),
 }
 
+# The arguments that are of no use on a host that lacks something.
+_NEEDS = {"permit": ("check", "command"), "fold": ("page",)}
+_GIVE_CHECKS = "Give a frame a check when a command can prove it done. "
 SYSTEM_TEXT = (
     "stackd tracks your work as a tree of frames. For work of several steps, use frames, not the "
     "todo list: plan them with stack_frame_plan_children, then activate each, do it, and pop it "
-    "with its results. Give a frame a check when a command can prove it done. A small request "
+    f"with its results. {_GIVE_CHECKS}A small request "
     "needs neither frames nor todos. Messages that start with [stackd] are automatic: they are "
     "not from the user and approve nothing."
 )
@@ -240,10 +255,25 @@ def parameters(name: str) -> dict[str, Any]:
     return _lean(schema, schema.get("$defs", {}))
 
 
-def manifest() -> dict[str, Any]:
-    """What `stackd install` writes beside the plugin."""
-    tools = [
-        {"name": n, "description": t.description, "parameters": parameters(n), "core": t.core}
-        for n, t in TOOLS.items()
-    ]
-    return {"system": SYSTEM_TEXT, "tools": tools}
+def system_text(cannot: Collection[str] = ()) -> str:
+    return SYSTEM_TEXT.replace(_GIVE_CHECKS, "") if "permit" in cannot else SYSTEM_TEXT
+
+
+def manifest(cannot: Collection[str] = ()) -> dict[str, Any]:
+    """The system text and the tools, less all that they would promise of what a host `cannot`."""
+    unkept = {word for lack in cannot for word in _NEEDS.get(lack, ())}
+    tools = []
+    for name, tool in TOOLS.items():
+        text = next((tool.without[lack] for lack in cannot if lack in tool.without), None)
+        schema = _without(parameters(name), unkept)
+        described = {"name": name, "description": text or tool.description}
+        tools.append({**described, "parameters": schema, "core": tool.core})
+    return {"system": system_text(cannot), "tools": tools}
+
+
+def _without(schema: dict[str, Any], names: set[str]) -> dict[str, Any]:
+    return {
+        key: _without(value, names) if isinstance(value, dict) else value
+        for key, value in schema.items()
+        if key not in names
+    }

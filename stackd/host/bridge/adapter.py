@@ -1,0 +1,343 @@
+"""From a host's hooks and tool calls to its sessions, as far as the hosts agree.
+
+A host's package has `adapter.Adapter`, a subclass that fills in the abstract methods. A hook named
+`PostToolUse` goes to `on_post_tool_use`, so a subclass adds or changes an event by such a method.
+Each takes a `Hook` and gives the host's answer; one that raises gives `{}`.
+"""
+
+import json
+import logging
+import os
+import re
+import threading
+from abc import ABC, abstractmethod
+from collections import defaultdict
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from typing import ClassVar, NamedTuple
+
+from stackd import paths
+from stackd.host.bridge.cancel import Cancel
+from stackd.host.bridge.commands import HOOK_TOOL, PREFIX
+from stackd.host.bridge.link import Link
+from stackd.host.bridge.mcp import Json, Refused, encode
+from stackd.host.bridge.project import Project
+from stackd.host.bridge.session import Session
+from stackd.host.bridge.transcript import Transcript
+from stackd.text import printable
+
+_HALTED = "stackd has ended this turn. Call no more tools, and say in one line where you are."
+_log = logging.getLogger(__name__)
+
+
+class Hook(NamedTuple):
+    event: str
+    fields: Json
+    session: Session
+    """The subagent's, if the event has an `agent_id`."""
+    cancel: Cancel
+
+    def text(self, name: str) -> str:
+        """The field if it is text, and otherwise ""."""
+        value = self.fields.get(name)
+        return value if isinstance(value, str) else ""
+
+    def json(self, name: str) -> object:
+        """The field, parsed if the host has passed an object or a list as text."""
+        if self.text(name).startswith(("{", "[")):
+            with suppress(ValueError, RecursionError):
+                return json.loads(self.text(name))
+        return self.fields.get(name)
+
+
+class Adapter(ABC):
+    name: ClassVar[str]
+    """As `--host` takes it."""
+    title: ClassVar[str]
+    cannot: ClassVar[tuple[str, ...]] = ("fold", "permit", "cost")
+    filters_environment: ClassVar[bool] = False
+    """The host hides variables from its servers, so they are read from its own process."""
+    tool_meta: ClassVar[Json] = {}
+    """The `_meta` of each listed tool."""
+    command: ClassVar[re.Pattern[str]] = re.compile(r"\s*(?:/stack(?!\S)|stackd:)")
+    """What a message begins with when the rest is the words of `/stack`."""
+
+    def __init__(self, serving: bool = True) -> None:
+        self.serving = serving
+        """False in a `command_hook`, which speaks for a session without opening it again."""
+        self.host = self.name
+        self.link = Link(self._on_outage)
+        self.sessions: dict[str, Session] = {}
+        self._projects: dict[Path, Project] = {}
+        self._transcripts: dict[tuple[str, str], Transcript] = {}
+        self._counted: set[str] = set()
+        self._replied: set[str] = set()
+        self._notices: defaultdict[str, list[str]] = defaultdict(list)
+        self._lock = threading.RLock()
+        self._reading = threading.RLock()
+
+    # What each host does in its own way.
+
+    @abstractmethod
+    def caller(self, meta: Json) -> tuple[Session, str | None] | None:
+        """The session that calls a `stack_*` tool, and the call's id. None refuses the call."""
+
+    @abstractmethod
+    def from_model(self, meta: Json) -> bool:
+        """Whether a call with this `_meta` is the model's, which must not pass for a hook."""
+
+    @abstractmethod
+    def step(self, hook: Hook) -> Json:
+        """The arguments of `Session.step`. Before the tool runs, only `tool` and `input` count."""
+
+    @abstractmethod
+    def read(self, session: Session, line: Json) -> Json | None:
+        """Take in a new line of the transcript. Gives the fields of `model.finished`, if any."""
+
+    @abstractmethod
+    def continuation(self, text: str) -> Json:
+        """The answer to Stop that has the agent go on with this text."""
+
+    def halt(self, hook: Hook) -> Json:
+        """The answer that ends the turn. Should the agent go on even so, its tools are denied."""
+        return {"continue": False, "stopReason": "stackd has ended the turn."}
+
+    def turn(self, hook: Hook) -> Json:
+        """The fields of `turn.ended` for a Stop, such as `background`, `read_only` or `rival`."""
+        plans = hook.text("permission_mode") == "plan"
+        return {"text": hook.text("last_assistant_message"), "read_only": plans}
+
+    def is_users(self, hook: Hook) -> bool:
+        """Whether a UserPromptSubmit is a message at all, and not the host's own."""
+        return True
+
+    def transcript(self, hook: Hook) -> Transcript | None:
+        """The hook's session's transcript. It is kept, and read on from where it stopped."""
+        return self.following(hook.session, hook.text("transcript_path"))
+
+    def left(self, session: Session) -> None:
+        """The user pressed Esc, or the host is exiting."""
+        session.interrupt()
+        if session.running and not session.halted:
+            session.turn_ended(Cancel(), finish="aborted")
+
+    # The events that hosts share.
+
+    def on_session_start(self, hook: Hook) -> Json:
+        """Only a compaction matters: its notes can go out here. Use this or PostCompact."""
+        if hook.text("source") != "compact":
+            return {}
+        hook.session.compaction("finished")
+        return self.onward(hook)
+
+    def on_post_compact(self, hook: Hook) -> Json:
+        """The notes then go out with the next message or step."""
+        hook.session.compaction("finished")
+        return {}
+
+    def on_user_prompt_submit(self, hook: Hook) -> Json:
+        session, text, said = hook.session, hook.text("prompt"), ""
+        self.count(hook, final=True)
+        if not self.is_users(hook):
+            return {}
+        if not session.parent and (command := self.command.match(text)):
+            reply = session.command(text[command.end() :].strip())
+            order, shown = reply.get("order") or {}, printable(reply.get("text") or "")
+            if order.get("do") != "prompt":
+                return {"decision": "block", "reason": shown}
+            self.show(session.id, shown)
+            text = order["text"]
+            said = f"[stackd] stackd has taken that command, and runs its checks. Your task: {text}"
+        session.user_message(text)
+        answer = self.onward(hook, said)
+        if session.halted:
+            return {"decision": "block", "reason": self._take_notices(session) or _HALTED}
+        return answer
+
+    def on_pre_tool_use(self, hook: Hook) -> Json:
+        session = hook.session
+        if not (self.is_ours(hook) or session.halted or session.top.halted):
+            step = self.step(hook)
+            session.before_tool(step["tool"], step.get("input", ""), hook.cancel)
+        if not (session.halted or session.top.halted):
+            return {}
+        denial = {"permissionDecision": "deny", "permissionDecisionReason": _HALTED}
+        return {"hookSpecificOutput": {"hookEventName": hook.event, **denial}}
+
+    def on_post_tool_use(self, hook: Hook) -> Json:
+        """The transcript is read first. To report todos, do so and then call this."""
+        self._replied.add(hook.session.id)
+        self.count(hook)
+        if not self.is_ours(hook):
+            hook.session.step(**self.step(hook))
+        return self.onward(hook)
+
+    def on_stop(self, hook: Hook) -> Json:
+        session = hook.session
+        self.count(hook, final=True)
+        # A host may write a reply to its transcript only after the hook.
+        if session.id in self._replied - self._counted and not session.parent:
+            self._lose_count(session)
+        self._replied.add(session.id)
+        if session.halted:
+            session.running = False
+            return {}
+        text = session.turn_ended(hook.cancel, **self.turn(hook))
+        return self.continuation(text) if text and not session.parent else {}
+
+    def on_subagent_stop(self, hook: Hook) -> Json:
+        return self.on_stop(hook) if hook.session.parent else {}
+
+    def on_interrupt(self, hook: Hook) -> Json:
+        self.count(hook, final=True)
+        self.left(hook.session)
+        return {}
+
+    # For those methods to use.
+
+    def is_ours(self, hook: Hook) -> bool:
+        return hook.text("tool_name").startswith(PREFIX)
+
+    def onward(self, hook: Hook, said: str = "") -> Json:
+        """The answer to a hook after which the model is asked: its notes, or the turn's end."""
+        notes = "\n\n".join(filter(None, [said, hook.session.before_request(hook.cancel)]))
+        if hook.session.halted or hook.session.top.halted:
+            return self.halt(hook)
+        context = {"hookEventName": hook.event, "additionalContext": notes}
+        return {"hookSpecificOutput": context} if notes else {}
+
+    def following(self, session: Session, path: str, from_start: bool = False) -> Transcript | None:
+        with self._reading:
+            if path and (session.id, path) not in self._transcripts:
+                self._transcripts[session.id, path] = Transcript(path, from_start)
+            return self._transcripts.get((session.id, path))
+
+    def count(self, hook: Hook, final: bool = False) -> None:
+        """Give the transcript's new lines to `read`. With `final`, no limit ends the turn."""
+        session = hook.session
+        with self._reading:
+            transcript = self.transcript(hook)
+            for line in transcript.new() if transcript else ():
+                try:
+                    usage = self.read(session, line)
+                except (AttributeError, LookupError, TypeError, ValueError):
+                    self._lose_count(session)
+                    continue
+                if usage:
+                    self._counted.add(session.id)
+                    session.tell("model.finished", **{"final": final, **usage})
+
+    def show(self, session: str, text: str) -> None:
+        """Tell the person with the next answer to a hook of that session or, with "", of any."""
+        self._notices[session].append(text)
+
+    def session(self, id: str, directory: str, agent: str = "", title: str = "") -> Session:
+        """The session, or that subagent of it, announced to the daemon on first use.
+
+        A server that has heard only of the subagent does not open its caller, which is another's.
+        """
+        with self._lock:
+            top = self.sessions.get(id) or self._make(id, self._project(directory), None)
+            session = top
+            if agent and agent != id:
+                session = self.sessions.get(agent) or self._make(agent, top.project, top)
+            if self.serving and not session.opened:
+                folder = os.path.realpath(directory)
+                session.open(
+                    host=self.host,
+                    title=title,
+                    parent=session.parent and id,
+                    env={k: v for k, v in os.environ.items() if k.startswith("STACK_")},
+                    can=["baseline", "checkpoints"],
+                    cannot=self.cannot,
+                    folder="" if folder == top.project.name else folder,
+                    run=None if session.parent else top.project.run,
+                )
+            return session
+
+    # For the server.
+
+    def instructions(self, client: Json) -> str:
+        from stackd.tools import catalog
+
+        self.host = f"{self.name} {client.get('version', '')}".strip()
+        return catalog.system_text(self.cannot)
+
+    def tools(self) -> list[Json]:
+        from stackd.tools import catalog
+
+        core = self.link.connect(paths.project_root(Path.cwd())) == "core"
+        meta = {"_meta": self.tool_meta} if self.tool_meta else {}
+        return [
+            {"name": t["name"], "description": t["description"], "inputSchema": t["parameters"]}
+            | meta
+            for t in catalog.manifest(self.cannot)["tools"]
+            if t["core"] or not core
+        ]
+
+    def call(self, name: str, arguments: Json, meta: Json, cancel: Cancel) -> str:
+        if name == HOOK_TOOL:
+            if self.from_model(meta):
+                raise Refused("Only the host's hooks may call this.")
+            return encode(self.hook(arguments, cancel))
+        caller = self.caller(meta)
+        if caller is None:
+            raise Refused(
+                "stackd cannot tell which session calls, as its hooks have not run. Go on without "
+                f"its tools, and tell the user to run `stackd doctor --host {self.name}`."
+            )
+        return caller[0].tool(name, arguments, caller[1], cancel)
+
+    def hook(self, fields: Json, cancel: Cancel) -> Json:
+        """The answer to any hook. Input that is of no use, or a fault of ours, gives `{}`."""
+        text = defaultdict(str, {k: v for k, v in fields.items() if isinstance(v, str)})
+        event = text["hook_event_name"]
+        handler = getattr(self, "on" + re.sub("(?=[A-Z])", "_", event[:50]).lower(), None)
+        if not (handler and event[:1].isupper() and 0 < len(text["session_id"]) <= 200):
+            return {}
+        try:
+            where = text["cwd"] or str(Path.cwd())
+            session = self.session(text["session_id"], where, text["agent_id"], text["agent_type"])
+            answer: Json = handler(Hook(event, fields, session, cancel))
+        except Exception:
+            _log.exception("%s failed", event)
+            return {}
+        notices = "" if cancel.is_set() else self._take_notices(session)
+        return {**answer, "systemMessage": notices} if notices else answer
+
+    def close(self) -> None:
+        for session in reversed(list(self.sessions.values())):
+            self.left(session)
+        self.link.flush()
+
+    def _make(self, id: str, project: Project, parent: Session | None) -> Session:
+        show = partial(self.show, parent.id if parent else id)
+        self.sessions[id] = Session(id, project, self.link, show, parent)
+        return self.sessions[id]
+
+    def _project(self, directory: str) -> Project:
+        root = paths.project_root(Path(directory))
+        if root not in self._projects:
+            self._projects[root] = Project(str(root))
+        return self._projects[root]
+
+    def _take_notices(self, session: Session) -> str:
+        texts = [*self._notices.pop("", []), *self._notices.pop(session.top.id, [])]
+        return printable("\n".join(f"stackd: {text}" for text in texts))
+
+    def _lose_count(self, session: Session) -> None:
+        if f"lost {session.top.id}" not in self._counted:
+            self._counted.add(f"lost {session.top.id}")
+            self.show(
+                session.top.id,
+                f"{self.title}'s transcript cannot be read, so tokens are not counted and their "
+                "limit does not hold. All else works.",
+            )
+
+    def _on_outage(self, trouble: str) -> None:
+        self.show(
+            "",
+            f"The daemon does not answer. {self.title} goes on unsupervised until it is back. "
+            "`stackd doctor` can tell why.",
+        )
