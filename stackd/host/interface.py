@@ -35,6 +35,10 @@ class Driver(ABC):
         """What ended the latest turn, if something did."""
         self.delay = ""
         """Why it waits before it asks the provider again, if it does."""
+        self.budget = 0.0
+        """`limits.cost`, for a host that holds to it by itself, and then sets the next two."""
+        self.cost = 0.0
+        self.over_budget = False
 
     @abstractmethod
     def start(self, task: Task) -> None:

@@ -77,7 +77,17 @@ class Question:
 
 
 Activity = Said | Used | Refused | Remark
-_SUBJECTS = ("command", "filePath", "path", "pattern", "url", "title", "description", "sessionID")
+_SUBJECTS = (
+    "command",
+    "filePath",
+    "file_path",
+    "path",
+    "pattern",
+    "url",
+    "title",
+    "description",
+    "sessionID",
+)
 
 
 def used(at: int, tool: str, args: dict[str, Any], error: str | None, status: int | None) -> Used:

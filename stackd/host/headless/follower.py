@@ -91,6 +91,8 @@ class Follower:
             ending = self._record.session and self._record.session.ending
             if ending and (gone or late or not busy):
                 return Result.of(ending.reason, ending.summary, ending)
+            if self._host.over_budget:
+                raise Ended(Reason.LIMIT, f"The cost limit of ${self._host.budget:g} is reached.")
             if late:
                 raise self._clock.reached(self._holdup())
             if busy:

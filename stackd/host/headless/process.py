@@ -80,6 +80,13 @@ class Process:
             self._readers.pop().join(1)
         return True
 
+    def send(self, line: str) -> None:
+        """Write a line to its standard input, unless it has gone."""
+        if self._process.stdin:
+            with suppress(OSError):
+                self._process.stdin.write(f"{line}\n")
+                self._process.stdin.flush()
+
     def end(self) -> None:
         for ending in (signal.SIGTERM, signal.SIGKILL):
             # macOS answers EPERM for a group that holds only the dead.

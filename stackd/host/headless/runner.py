@@ -72,6 +72,7 @@ class Run:
         self._task, self._out = replace(task, session=self._terms.session), out
         self._id, self._project, self._question = uuid.uuid4().hex, str(project), ""
         policy = self._terms.policy
+        self._host.budget = policy.limits.cost
         self._clock = Clock(policy.limits.minutes)
         self._checks = Checks(self._terms, self._project, self._clock, out)
         self._record = Record(self._project, self._id, self._terms.session)
@@ -137,6 +138,7 @@ class Run:
         if session:
             result.tokens, result.cost = session.spent.tokens, session.spent.cost
             result.continuations = session.spent.continuations
+        result.cost = result.cost or self._host.cost
 
     def hint(self) -> str:
         """The command that goes on with this task, on the same terms."""

@@ -7,6 +7,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from stackd import host
 from stackd.config import layers, mistakes, policy_file
 from stackd.config.keys import value_of
 from stackd.errors import UserError
@@ -43,7 +44,7 @@ class Terms:
 
 def settle(task: Task, project: Path) -> Terms:
     terms = _with_policy(task, project)
-    terms.session = _latest_session(project) if task.latest else task.session
+    terms.session = _latest_session(project, task.host) if task.latest else task.session
     _choose_checks(terms, task, project)
     if terms.checks and Path.cwd() != project:
         terms.remarks.append(f"Checks run in the project's root, {project}, not in this folder.")
@@ -94,12 +95,15 @@ def _from_root(task: Task, project: Path) -> list[str]:
     return patterns
 
 
-def _latest_session(project: Path) -> str:
+def _latest_session(project: Path, name: str) -> str:
+    """Of that host, which could not go on with another's."""
+    others = tuple(other for other in host.NAMES if other != name)
     with History.open() as history:
-        rows = history.sessions(str(project))
-    for row in rows:
-        if row.parent is None and row.id != WHOLE_PROJECT:
-            return row.id
+        for row in history.sessions(str(project)):
+            if row.parent is None and row.id != WHOLE_PROJECT:
+                session = history.session(str(project), row.id)
+                if not (session and session.host.startswith(others)):
+                    return row.id
     raise UserError("stackd has seen no session in this project. Leave out --continue.")
 
 

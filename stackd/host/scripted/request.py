@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal
 
+from stackd.host.scripted import claude
+
 Wire = Literal["openai", "anthropic"]
 
 
@@ -28,7 +30,12 @@ class Request:
 
     @property
     def messages(self) -> list[dict[str, Any]]:
-        """As they were on the wire, without the system entries."""
+        """As they were on the wire, without the system prompt."""
+        if self.wire == "anthropic":
+            # Claude Code gives what hooks add as a message of the system's.
+            return [
+                m | {"role": "user"} if m["role"] == "system" else m for m in self.body["messages"]
+            ]
         return [m for m in self.body["messages"] if m["role"] != "system"]
 
     @property
@@ -78,5 +85,5 @@ class Request:
     @property
     def kind(self) -> Literal["step", "title", "summary"]:
         if self.tools:
-            return "step"
+            return "summary" if claude.SUMMARY_REQUEST in self.last else "step"
         return "title" if re.search(r"(?i)\btitle\b", "".join(self.system)[:300]) else "summary"

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any, Self
 
-from stackd.host.scripted import wires
+from stackd.host.scripted import claude, wires
 from stackd.host.scripted.replies import Reply, error, fitted
 from stackd.host.scripted.request import Request, Wire
 
@@ -127,6 +127,8 @@ class _Handler(BaseHTTPRequestHandler):
             problem = {"type": "error", "error": {"type": "api_error", "message": reply.text}}
             self._send(reply, "application/json", json.dumps(problem))
             return
+        if claude.offers(request.tools):
+            reply = reply.but(calls=tuple(map(claude.fitted, reply.calls)))
         reply = reply.but(
             calls=tuple(fitted(call, request.tools) for call in reply.calls),
             input_tokens=len(raw) // 4 if reply.input_tokens is None else reply.input_tokens,
