@@ -7,7 +7,7 @@ if TYPE_CHECKING:
     from stackd.host.interface import Host
 
 DEFAULT = "opencode"
-NAMES = (DEFAULT, "claude")
+NAMES = (DEFAULT, "claude", "codex")
 
 
 def named(name: str) -> "Host":

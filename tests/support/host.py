@@ -17,8 +17,10 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from stackd.host import named, sandbox
+from stackd.host.codex import rehearsal as codex
 from stackd.host.opencode import rehearsal
 from stackd.host.scripted import ScriptedModel
+from tests.support.codex import approve
 
 REPO = Path(__file__).parents[2]
 DEADLINE = 120
@@ -27,6 +29,8 @@ VERSIONS = {
     1: ("opencode", "v1", "opencode run"),
     2: ("opencode", "v2", "opencode run --standalone --auto"),
     "claude": ("claude", "claude", "claude -p --output-format stream-json --verbose"),
+    "codex": ("codex", "codex", "codex exec --json"),
+    "codex-code": ("codex", "codex", "codex exec --json"),
 }
 _TAKE_A_HOST = ("install", "uninstall", "run", "demo")
 
@@ -94,6 +98,8 @@ class Host:
             self.write_policy(policy)
         if install:
             self.stackd("install", "--offline")
+        if install and self.name == "codex":
+            approve(self)
 
     def __enter__(self):
         return self
@@ -104,6 +110,9 @@ class Host:
     def _rehearse(self):
         if self.name == "opencode":
             return rehearsal.offline(self.home)
+        if self.version == "codex":
+            codex.prepare(self.home, self.model.url, codex.PLAIN_MODEL)
+            return {}
         return named(self.name).rehearse(self.home, self.model.url)
 
     def write_policy(self, text):

@@ -27,7 +27,7 @@ from stackd.host.bridge.session import Session
 from stackd.host.bridge.transcript import Transcript
 from stackd.text import printable
 
-_HALTED = "stackd has ended this turn. Call no more tools, and say in one line where you are."
+HALTED = "stackd has ended this turn. Call no more tools, and say in one line where you are."
 _log = logging.getLogger(__name__)
 
 
@@ -108,6 +108,10 @@ class Adapter(ABC):
         plans = hook.text("permission_mode") == "plan"
         return {"text": hook.text("last_assistant_message"), "read_only": plans}
 
+    def fork_of(self, transcript: str) -> str | None:
+        """The session of which the one with this transcript is a copy."""
+        return None
+
     def is_users(self, hook: Hook) -> bool:
         """Whether a UserPromptSubmit is a message at all, and not the host's own."""
         return True
@@ -152,7 +156,7 @@ class Adapter(ABC):
         session.user_message(text)
         answer = self.onward(hook, said)
         if session.halted:
-            return {"decision": "block", "reason": self._take_notices(session) or _HALTED}
+            return {"decision": "block", "reason": self._take_notices(session) or HALTED}
         return answer
 
     def on_pre_tool_use(self, hook: Hook) -> Json:
@@ -162,7 +166,7 @@ class Adapter(ABC):
             session.before_tool(step["tool"], step.get("input", ""), hook.cancel)
         if not (session.halted or session.top.halted):
             return {}
-        denial = {"permissionDecision": "deny", "permissionDecisionReason": _HALTED}
+        denial = {"permissionDecision": "deny", "permissionDecisionReason": HALTED}
         return {"hookSpecificOutput": {"hookEventName": hook.event, **denial}}
 
     def on_post_tool_use(self, hook: Hook) -> Json:
@@ -232,7 +236,9 @@ class Adapter(ABC):
         """Tell the person with the next answer to a hook of that session or, with "", of any."""
         self._notices[session].append(text)
 
-    def session(self, id: str, directory: str, agent: str = "", title: str = "") -> Session:
+    def session(
+        self, id: str, directory: str, agent: str = "", title: str = "", transcript: str = ""
+    ) -> Session:
         """The session, or that subagent of it, announced to the daemon on first use.
 
         A server that has heard only of the subagent does not open its caller, which is another's.
@@ -252,6 +258,7 @@ class Adapter(ABC):
                     can=["baseline", "checkpoints"],
                     cannot=self.cannot,
                     folder="" if folder == top.project.name else folder,
+                    fork_of=None if session.parent else self.fork_of(transcript),
                     run=None if session.parent else top.project.run,
                 )
             return session
@@ -298,7 +305,8 @@ class Adapter(ABC):
             return {}
         try:
             where = text["cwd"] or str(Path.cwd())
-            session = self.session(text["session_id"], where, text["agent_id"], text["agent_type"])
+            about = text["agent_id"], text["agent_type"], text["transcript_path"]
+            session = self.session(text["session_id"], where, *about)
             answer: Json = handler(Hook(event, fields, session, cancel))
         except Exception:
             _log.exception("%s failed", event)

@@ -96,6 +96,12 @@ class Process:
                 self._process.wait(5)
         self._guard.communicate(b"closed\n")
 
+    def give(self, text: str) -> None:
+        """Write all of its standard input, unless it has gone."""
+        if self._process.stdin:
+            with suppress(OSError), self._process.stdin as pipe:
+                pipe.write(text)
+
 
 def read_lines(lines: Iterable[str] | None, take: Callable[[str], None]) -> threading.Thread:
     """Start a thread that gives each line to `take`."""

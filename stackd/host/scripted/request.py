@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from stackd.host.scripted import claude
 
-Wire = Literal["openai", "anthropic"]
+Wire = Literal["openai", "anthropic", "responses"]
 
 
 def _text(content: Any) -> str:

@@ -12,6 +12,7 @@ from typing import Any, Self
 from stackd.host.scripted import claude, wires
 from stackd.host.scripted.replies import Reply, error, fitted
 from stackd.host.scripted.request import Request, Wire
+from stackd.host.scripted.responses import Responses, stream
 
 Answer = Callable[[Request], Reply | str]
 Step = Reply | str | Answer
@@ -71,6 +72,8 @@ class ScriptedModel:
 
     def answer(self, request: Request) -> tuple[Reply, int]:
         """The reply, and a number that no other reply has."""
+        if isinstance(request, Responses) and (own := request.unscripted()):
+            return own, time.monotonic_ns()
         with self._lock:
             (self.requests if request.kind == "step" else self.side_requests).append(request)
             number = len(self.requests) + len(self.side_requests)
@@ -117,7 +120,9 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self) -> None:
         raw = self.rfile.read(int(self.headers["Content-Length"]))
         wire: Wire = "openai" if "/chat/completions" in self.path else "anthropic"
-        request = Request(wire, json.loads(raw), len(raw), time.monotonic())
+        about = json.loads(raw), len(raw), time.monotonic()
+        codex = self.path.endswith("/responses")
+        request = Responses("responses", *about) if codex else Request(wire, *about)
         model = self.server.model
         reply, number = model.answer(request)
         model.closed.wait(reply.delay)
@@ -133,6 +138,9 @@ class _Handler(BaseHTTPRequestHandler):
             calls=tuple(fitted(call, request.tools) for call in reply.calls),
             input_tokens=len(raw) // 4 if reply.input_tokens is None else reply.input_tokens,
         )
+        if isinstance(request, Responses):
+            self._send(reply, "text/event-stream", "".join(stream(reply, request, number)))
+            return
         encode = wires.openai if wire == "openai" else wires.anthropic
         self._send(reply, "text/event-stream", "".join(encode(reply, request.model, number)))
 

@@ -1,0 +1,199 @@
+"""Codex's hooks. Codex starts a server for each thread, so a subagent has one of its own."""
+
+import json
+import re
+import threading
+import time
+from collections import Counter, defaultdict
+from pathlib import Path
+from typing import Any
+
+from stackd.host.bridge import adapter
+from stackd.host.bridge.adapter import Hook
+from stackd.host.bridge.cancel import Cancel
+from stackd.host.bridge.commands import HOOK_TOOL
+from stackd.host.bridge.mcp import Json
+from stackd.host.bridge.session import Session
+from stackd.host.bridge.transcript import Transcript
+from stackd.host.codex.rollout import Rollout
+
+_PATCHED = re.compile(r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+?)\s*$")
+_KINDS = {"Bash": "bash", "apply_patch": "edit", "update_plan": "todo"}
+_SUBAGENTS = re.compile(r"spawn_agent$|^multi_agent|^collaboration")
+_CHANGES_NOTHING = re.compile(r"view_image|mcp_resource|user_input|to_user|_goal$|^clock")
+_WATCH_S = 0.5
+
+
+class Adapter(adapter.Adapter):
+    name, title = "codex", "Codex"
+    filters_environment = True
+
+    def __init__(self, serving: bool = True) -> None:
+        super().__init__(serving)
+        self._rollouts: dict[str, Rollout] = {}
+        self._heard: defaultdict[int, Counter[str]] = defaultdict(Counter)
+        self._started: defaultdict[str, dict[str, Json]] = defaultdict(dict)
+        """For each session, the steps whose end has not been seen, by the call's id."""
+        self._reported: set[str] = set()
+        self._asked: set[str] = set()
+        self._stopping = threading.Lock()
+
+    def call(self, name: str, arguments: Json, meta: Json, cancel: Cancel) -> str:
+        if name == HOOK_TOOL and not self.from_model(meta):
+            if self._is_echo(arguments):
+                return "{}"
+            arguments = arguments | {"agent_id": meta.get("threadId")}
+        return super().call(name, arguments, meta, cancel)
+
+    def from_model(self, meta: Json) -> bool:
+        return "callId" in meta
+
+    def caller(self, meta: Json) -> tuple[Session, str | None] | None:
+        session = self.sessions.get(str(meta.get("threadId")))
+        return (session, meta.get("callId")) if session else None
+
+    def continuation(self, text: str) -> Json:
+        return {"decision": "block", "reason": text}
+
+    def halt(self, hook: Hook) -> Json:
+        """No hook can end a turn, so the agent is told to, and its tools are denied."""
+        told = {"hookEventName": hook.event, "additionalContext": f"[stackd] {adapter.HALTED}"}
+        return {"hookSpecificOutput": told}
+
+    def fork_of(self, transcript: str) -> str | None:
+        match next(Transcript(transcript, from_start=True).new(), {}):
+            case {"payload": {"forked_from_id": str(source)}}:
+                return source
+        return None
+
+    def transcript(self, hook: Hook) -> Rollout | None:
+        session, path = hook.session, hook.text("transcript_path")
+        with self._reading:
+            # SubagentStop has the caller's path.
+            if path and session.id not in self._rollouts and hook.event != "SubagentStop":
+                rollout = self._rollouts[session.id] = Rollout(path)
+                session.background = rollout.background
+                threading.Thread(target=self._watch, args=(session, rollout), daemon=True).start()
+        return self._rollouts.get(session.id)
+
+    def read(self, session: Session, line: Json) -> Json | None:
+        match line:
+            case {"type": "token_usage_record", "payload": {"usage": usage}}:
+                size = int(usage["input_tokens"]) + int(usage["output_tokens"])
+                fresh = size - int(usage.get("cached_input_tokens", 0))
+                window = self._rollouts[session.id].window
+                return {"tokens": max(fresh, 0), "context": size, "window": window}
+            case {"payload": {"item": {"type": "CommandExecution", "id": str(call)}}}:
+                item = line["payload"]["item"]
+                self._started[session.id].pop(call, None)
+                status = item.get("exit_code")
+                ran = {"input": item["command"][-1], "output": item.get("aggregated_output") or ""}
+                self._report(session, call, tool="bash", **ran, exit=status, error=status is None)
+            case {"payload": {"item": {"type": "FileChange", "id": str(call)}}}:
+                # A patch that came as a command has a hook of its own, under another id.
+                if self._started[session.id].get(call, {}).get("tool") == "bash":
+                    del self._started[session.id][call]
+            case {"payload": {"type": "token_count"}}:
+                # The reply's calls are over. No hook comes for a patch that failed, or a command
+                # that goes on in the background.
+                for step in self._started.pop(session.id, {}).values():
+                    session.step(**step, error=step["tool"] == "edit")
+        return None
+
+    def step(self, hook: Hook) -> Json:
+        name, given = hook.text("tool_name"), hook.fields.get("tool_input")
+        command = given.get("command") if isinstance(given, dict) else None
+        text = command if name in _KINDS and isinstance(command, str) else _as_text(given)
+        kind = "subagent" if _SUBAGENTS.search(name) else _KINDS.get(name, "other")
+        if kind == "other" and _CHANGES_NOTHING.search(name):
+            kind = "read"
+        patched = _PATCHED.findall(text) if kind == "edit" else []
+        paths = [str(Path(hook.text("cwd"), path)) for path in patched]
+        output = _as_text(hook.fields.get("tool_response", ""))
+        return {"tool": kind, "name": name, "input": text, "output": output, "paths": paths}
+
+    def turn(self, hook: Hook) -> Json:
+        fields = super().turn(hook) | {"question_open": hook.session.id in self._asked}
+        if rollout := self.transcript(hook):
+            fields["read_only"] = rollout.plans or rollout.cannot_write
+            fields |= {"rival": rollout.has_goal, "background": rollout.background()}
+        return fields
+
+    def on_subagent_start(self, hook: Hook) -> Json:
+        """In code mode no prompt follows, as Codex keeps the task encrypted."""
+        rollout = self.transcript(hook)
+        if not rollout or rollout.about.get("multi_agent_version") != "v2":
+            return {}
+        hook.session.user_message(Path(str(rollout.about.get("agent_path"))).name.replace("_", " "))
+        return self.onward(hook)
+
+    def on_user_prompt_submit(self, hook: Hook) -> Json:
+        self._asked.discard(hook.session.id)
+        return super().on_user_prompt_submit(hook)
+
+    def on_pre_tool_use(self, hook: Hook) -> Json:
+        self.count(hook)
+        answer = super().on_pre_tool_use(hook)
+        if not answer and hook.text("tool_name") in ("Bash", "apply_patch"):
+            with self._reading:
+                self._started[hook.session.id][hook.text("tool_use_id")] = self.step(hook)
+        return answer
+
+    def on_post_tool_use(self, hook: Hook) -> Json:
+        session, call, rollout = hook.session, hook.text("tool_use_id"), self.transcript(hook)
+        with self._reading:
+            self._started[session.id].pop(call, None)
+        match hook.text("tool_name"), hook.fields.get("tool_input"), hook.json("tool_response"):
+            case "Bash", _, _ if rollout:
+                self._replied.add(session.id)
+                rollout.await_end(call)
+                self.count(hook)
+                self._report(session, call, **self.step(hook))
+                return self.onward(hook)
+            case "update_plan", {"plan": list(plan)}, _:
+                session.todos([(str(item["step"]), item["status"]) for item in plan])
+            case "request_user_input_async", _, _:
+                self._asked.add(session.id)
+            case "create_goal" | "update_goal", _, {"goal": {"status": status}} if rollout:
+                rollout.has_goal = status == "active"
+        return super().on_post_tool_use(hook)
+
+    def left(self, session: Session) -> None:
+        if rollout := self._rollouts.get(session.id):
+            self._end_without_a_stop(session, rollout)
+        super().left(session)
+
+    def _report(self, session: Session, call: str, **step: Any) -> None:
+        """A command's end comes in the transcript and often by a hook too, without its status."""
+        with self._reading:
+            if call not in self._reported:
+                self._reported.add(call)
+                session.step(**{"name": "Bash", **step})
+
+    def _is_echo(self, fields: Json) -> bool:
+        """Whether another install's hook has brought this very event already."""
+        event = hash(_as_text({k: v for k, v in fields.items() if k != "origin"}))
+        with self._lock:
+            heard = self._heard[event]
+            most = max(heard.values(), default=0)
+            heard[str(fields.get("origin"))] += 1
+            return max(heard.values()) == most
+
+    def _watch(self, session: Session, rollout: Rollout) -> None:
+        """No hook tells of a turn that the provider's error has ended."""
+        while True:
+            time.sleep(_WATCH_S)
+            if session.running:
+                self._end_without_a_stop(session, rollout)
+
+    def _end_without_a_stop(self, session: Session, rollout: Rollout) -> None:
+        with self._stopping:
+            rollout.look()
+            ending = rollout.ending
+            if ending and ending["finish"] != "stop" and session.running and not session.halted:
+                self.count(Hook("", {}, session, Cancel()), final=True)
+                session.turn_ended(Cancel(), **ending)
+
+
+def _as_text(value: object) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)

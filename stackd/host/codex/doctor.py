@@ -1,0 +1,75 @@
+"""`doctor`'s checks of Codex, the install and the approval of its hooks."""
+
+import shutil
+from collections.abc import Iterator
+from pathlib import Path
+
+from stackd.errors import UserError
+from stackd.host.codex import install, listing, wiring
+from stackd.host.headless import process
+from stackd.host.interface import Host, Results
+from stackd.text import one_line
+
+_OLDEST = (0, 177)
+APPROVE = 'Start `codex`, and trust stackd\'s hooks when it says "Hooks need review", or in /hooks.'
+TRUST = "Codex reads a project's .codex only once you have told it to trust that folder."
+
+
+def program(host: Host, project: Path) -> Results:
+    fix = f"Run `npm install -g {host.package}`."
+    try:
+        path, version = process.find(host)
+    except UserError as error:
+        yield "problem", str(error).partition(" Install it")[0], fix
+        return
+    found = f"Codex {'.'.join(map(str, version))} at {path}"
+    if version < _OLDEST:
+        yield "warning", f"{found} is older than any that stackd is tested with.", fix
+    else:
+        yield "ok", f"{found}.", ""
+
+
+def installed(project: Path) -> Iterator[Path]:
+    return filter(install.present, install.folders(project))
+
+
+def settings(project: Path) -> Results:
+    folders = list(installed(project))
+    if not folders:
+        fix = "Run `stackd install --host codex`."
+        yield "problem", "stackd is not installed in Codex for this project.", fix
+    for folder in folders:
+        if install.current(folder):
+            yield "ok", f"The hooks and the server are in {folder}.", ""
+        else:
+            flag = "" if folder == install.user_folder() else " --project"
+            fix = f"Run `stackd install --host codex{flag}`, and restart Codex."
+            yield "problem", f"{folder} does not hold what this stackd would install.", fix
+
+
+def approval(project: Path) -> Results:
+    path, folders = shutil.which("codex"), list(installed(project))
+    if not path or not folders:
+        return
+    hooks, complaints = listing.ours(path, project)
+    running, wanted = len({hook.event for hook in hooks if hook.runs}), len(wiring.EVENTS)
+    if running >= wanted:
+        yield "ok", "Codex runs stackd's hooks.", ""
+    elif hooks:
+        text = f"Codex skips {wanted - running} of stackd's {wanted} hooks, as they are not"
+        yield "problem", f"{text} approved or are turned off. Only `stackd run` works.", APPROVE
+    elif complaints:
+        text = f"Codex does not load stackd's hooks: {one_line(' '.join(complaints), 400)}"
+        yield "problem", text, "Put that right, and run `stackd doctor` again."
+    else:
+        fix = "See that `features.hooks` is not false in its config.toml."
+        fix += "" if install.user_folder() in folders else f" {TRUST}"
+        yield "problem", "Codex does not load stackd's hooks.", fix
+
+
+def limits(project: Path) -> Results:
+    text = (
+        "On Codex, stackd cannot fold messages, count cost, run a check that the agent chose, or "
+        "resume after a rate limit. It halts a turn by denying the agent's tools."
+    )
+    yield "ok", text, ""

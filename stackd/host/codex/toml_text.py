@@ -1,0 +1,105 @@
+"""Changing a few tables of someone's TOML, so that every other byte stays."""
+
+import re
+import tomllib
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+import tomlkit
+
+Keys = tuple[str, ...]
+
+
+def inline(value: object) -> str:
+    if isinstance(value, dict):
+        pairs = (f"{tomlkit.key(key).as_string()} = {inline(item)}" for key, item in value.items())
+        return f"{{{', '.join(pairs)}}}"
+    if isinstance(value, list):
+        return f"[{', '.join(map(inline, value))}]"
+    return str(tomlkit.item(value).as_string())
+
+
+def table(text: str, keys: Keys) -> dict[str, Any]:
+    """Empty if there is none."""
+    found: Any = tomllib.loads(text)
+    for key in keys:
+        found = found.get(key) if isinstance(found, dict) else None
+    return found if isinstance(found, dict) else {}
+
+
+def add(text: str, keys: Keys, values: dict[str, Any]) -> str:
+    """With the table at the end, after one more line break. `remove` gives `text` back."""
+
+    def change(document: Any) -> None:
+        for key in keys[:-1]:
+            document = document.setdefault(key, {})
+        document[keys[-1]] = values
+
+    lines = ["", f"[{tomlkit.key(keys).as_string()}]"]
+    lines += [f"{tomlkit.key(key).as_string()} = {inline(item)}" for key, item in values.items()]
+    end = "\r\n" if "\r\n" in text else "\n"
+    return _checked(text, change, text + end.join(lines) + end)
+
+
+def remove(text: str, keys: Keys) -> str:
+    """Without the table. tomlkit would also take the comments that follow it."""
+
+    def change(document: Any) -> None:
+        for key in keys[:-1]:
+            document = document[key]
+        del document[keys[-1]]
+
+    kept, inside = "", False
+    for line in text.splitlines(keepends=True):
+        if header := _header(line):
+            inside = header[: len(keys)] == keys
+            if inside:
+                kept = re.sub(r"\r?\n\Z", "", kept)
+                continue
+        if not inside or not line.strip() or line.lstrip().startswith("#"):
+            joined = kept and not kept.endswith("\n") and line.strip()
+            kept += ("\r\n" if "\r\n" in text else "\n") + line if joined else line
+    return _checked(text, change, kept)
+
+
+def rename(text: str, keys: Keys, name: str) -> str:
+    def change(document: Any) -> None:
+        for key in keys[:-1]:
+            document = document[key]
+        document[name] = dict(document.pop(keys[-1]))
+
+    return _checked(text, change, text.replace(inline(keys[-1]), inline(name)))
+
+
+def _header(line: str) -> Keys:
+    keys: list[str] = []
+    if line.lstrip().startswith("["):
+        with suppress(tomllib.TOMLDecodeError):
+            found = tomllib.loads(line)
+            while isinstance(found, dict) and found:
+                ((key, found),) = found.items()
+                keys.append(key)
+    return tuple(keys)
+
+
+def _checked(text: str, change: Callable[[Any], None], edited: str) -> str:
+    """The edited text if it means what it should. In an inline table, tomlkit has to do it."""
+    wanted = tomllib.loads(text)
+    change(wanted)
+    with suppress(tomllib.TOMLDecodeError):
+        if pruned(tomllib.loads(edited)) == pruned(wanted):
+            return edited
+    document = tomlkit.parse(text)
+    change(document)
+    edited = tomlkit.dumps(document)
+    if pruned(tomllib.loads(edited)) != pruned(wanted):
+        raise ValueError("stackd cannot change it without changing other settings")
+    return edited
+
+
+def pruned(value: object) -> object:
+    """Without the keys that hold an empty table or list."""
+    if not isinstance(value, dict):
+        return value
+    return {key: kept for key, item in value.items() if (kept := pruned(item)) not in ({}, [])}
