@@ -3,9 +3,11 @@
 import re
 import time
 from collections import defaultdict
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from stackd import paths
 from stackd.host.bridge import adapter
 from stackd.host.bridge.adapter import Hook
 from stackd.host.bridge.cancel import Cancel
@@ -13,14 +15,14 @@ from stackd.host.bridge.commands import PREFIX
 from stackd.host.bridge.mcp import Json
 from stackd.host.bridge.session import Session
 from stackd.host.bridge.transcript import Transcript
-from stackd.host.claude import steps
-from stackd.host.claude.conversation import NOTIFICATION, Conversation
+from stackd.host.claude import forks, steps
+from stackd.host.claude.conversation import LAST, NOTIFICATION, Conversation
 
 _CALL_ID = "claudecode/toolUseId"
 # A server named `stackd__more` has the same prefix, and its tools are not ours to allow.
 _OURS = re.compile(rf"{PREFIX}stack(?:_[a-z]+)+")
 # The host writes its transcript ten times a second.
-_FLUSH_S = 0.5
+_FLUSH_S, _COPY_S = 0.5, 3
 
 
 class Adapter(adapter.Adapter):
@@ -34,11 +36,17 @@ class Adapter(adapter.Adapter):
         """The arguments of the calls whose subagent is yet to start."""
         self._reported: set[str] = set()
         self._latest: dict[str, Hook] = {}
+        self._first_in_fork: dict[str, Hook] = {}
 
     def hook(self, fields: Json, cancel: Cancel) -> Json:
         # The host's own helpers, such as the summariser, are subagents without a type.
         if fields.get("agent_id") and not fields.get("agent_type"):
             return {}
+        if fields.get("hook_event_name") == "SubagentStart":
+            fields = fields | self._delegation(fields.get("agent_type"))
+        if first := self._first_in_fork.pop(str(fields.get("session_id")), None):
+            self._copy_task(first, _COPY_S)
+            first.session.user_message(first.text("prompt"))
         return super().hook(fields, cancel)
 
     def caller(self, meta: Json) -> tuple[Session, str | None] | None:
@@ -70,6 +78,9 @@ class Adapter(adapter.Adapter):
         return self.following(session, path)
 
     def read(self, session: Session, line: Json) -> Json | None:
+        # A fork begins with a copy of replies that are paid for.
+        if line.get("requestSessionId", session.top.id) != session.top.id:
+            return None
         return self._conversations[session.id].read(line)
 
     def continuation(self, text: str) -> Json:
@@ -93,9 +104,23 @@ class Adapter(adapter.Adapter):
             session.turn_ended(Cancel(), finish="error", error=error)
         super().left(session)
 
+    def on_session_start(self, hook: Hook) -> Json:
+        if hook.text("source") == "fork":
+            paths.private_dir(paths.state_dir())
+            forks.marker(hook.session.id).touch()
+        return super().on_session_start(hook)
+
     def on_user_prompt_submit(self, hook: Hook) -> Json:
+        session, is_command = hook.session, self.command.match(hook.text("prompt"))
+        if forks.marker(session.id).exists() and not self._copy_task(hook) and not is_command:
+            # The daemon must hear of the origin first, and that shows only once the turn runs.
+            self._first_in_fork[session.id] = hook
+            return {}
         answer = super().on_user_prompt_submit(hook)
-        self._conversations[hook.session.id].error = ""
+        conversation = self._conversations[session.id]
+        conversation.error = ""
+        if is_command and "decision" not in answer:
+            conversation.goal = False
         return answer
 
     def on_pre_tool_use(self, hook: Hook) -> Json:
@@ -104,6 +129,9 @@ class Adapter(adapter.Adapter):
             return denial
         if hook.text("tool_name") == "Agent":
             self._delegated[call] = _args(hook)
+        elif hook.text("tool_name") == "AskUserQuestion":
+            # A run may end at this question, with no later hook to count its tokens.
+            self._read_reply(hook, call)
         if not self.is_ours(hook):
             return {}
         self._callers[call] = hook.session
@@ -137,24 +165,13 @@ class Adapter(adapter.Adapter):
         return self.onward(hook)
 
     def on_subagent_start(self, hook: Hook) -> Json:
-        """It does not say which call started it. They start in the order of their calls."""
         self.count(hook)
-        kind, task = hook.text("agent_type"), ""
-        for call, args in list(self._delegated.items()):
-            if args.get("subagent_type", kind) == kind and self._delegated.pop(call, None):
-                task = str(args.get("prompt", ""))
-                break
-        hook.session.user_message(task)
+        hook.session.user_message(hook.text("prompt"))
         return self.onward(hook)
 
     def on_stop(self, hook: Hook) -> Json:
         conversation = self._conversations[hook.session.id]
-        deadline = time.monotonic() + _FLUSH_S
-        self.count(hook, final=True)
-        while not conversation.answered and time.monotonic() < deadline:
-            time.sleep(0.01)
-            self.count(hook, final=True)
-        conversation.answered = False
+        self._read_reply(hook, LAST)
         self._replied.add(hook.session.id)
         if any(text.startswith(NOTIFICATION) for text in conversation.queued):
             # The agent is about to hear how its job went, so this is not its last stop.
@@ -170,6 +187,36 @@ class Adapter(adapter.Adapter):
             hook.session.turn_ended(Cancel(), finish="error", error=error)
         return {}
 
+    def _read_reply(self, hook: Hook, call: str) -> None:
+        """Read the transcript up to the reply with that call, which may be yet to be written."""
+        seen = self._conversations[hook.session.id].calls
+
+        def arrived() -> bool:
+            self.count(hook, final=True)
+            return call in seen
+
+        _until(arrived, _FLUSH_S)
+        seen.clear()
+
+    def _delegation(self, kind: object) -> Json:
+        """A starting subagent's title and task. They start in the order of their calls."""
+        for call, args in list(self._delegated.items()):
+            if args.get("subagent_type", kind) == kind and self._delegated.pop(call, None):
+                return {"agent_type": args.get("description") or kind, "prompt": args.get("prompt")}
+        return {}
+
+    def _copy_task(self, hook: Hook, seconds: float = 0) -> bool:
+        """Give a fork its origin's task. With `seconds` to wait, this is the last try."""
+        session = hook.session
+        origin = _until(lambda: forks.origin(session.id, hook.text("transcript_path")), seconds)
+        if origin:
+            session.open(**(session.opened or {}) | {"fork_of": origin})
+        elif seconds:
+            self.show(session.id, "This fork's origin is unknown. Give its check again: /stack")
+        if origin or seconds:
+            forks.marker(session.id).unlink(missing_ok=True)
+        return bool(origin)
+
     def _still_waiting(self, hook: Hook) -> int:
         """A job's end, like a message, starts a turn of its own. That turn's stop is judged."""
         self.count(hook, final=True)
@@ -177,6 +224,13 @@ class Adapter(adapter.Adapter):
             hook.session.running = hook.cancel.superseded = True
             hook.cancel.set()
         return 1
+
+
+def _until(look: Callable[[], Any], seconds: float) -> Any:
+    deadline = time.monotonic() + seconds
+    while not (found := look()) and time.monotonic() < deadline:
+        time.sleep(0.01)
+    return found
 
 
 def _args(hook: Hook) -> Json:

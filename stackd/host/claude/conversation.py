@@ -5,6 +5,7 @@ from typing import Any
 
 NOTIFICATION = "<task-notification>"
 """How the message begins with which the host reports that background work has ended."""
+LAST = ""
 
 
 @dataclass
@@ -13,8 +14,8 @@ class Conversation:
     """The host's own `/goal` is at work."""
     queued: list[str] = field(default_factory=list)
     """The messages with which the host will start the next turn."""
-    answered: bool = False
-    """The last reply called no tool."""
+    calls: set[str] = field(default_factory=set)
+    """The ids of the tool calls that have been read, and LAST for a reply that ends the turn."""
     error: str = ""
     """The provider's, if that has ended the latest turn."""
     window: int = 0
@@ -26,7 +27,11 @@ class Conversation:
             case {"type": "assistant", "isApiErrorMessage": True, "message": {"content": blocks}}:
                 self.error = " ".join(block.get("text", "") for block in blocks)
             case {"type": "assistant", "message": message}:
-                self.error, self.answered = "", message.get("stop_reason") not in (None, "tool_use")
+                self.error = ""
+                self.calls.discard(LAST)
+                self.calls.update(block["id"] for block in message["content"] if "id" in block)
+                if message.get("stop_reason") not in (None, "tool_use"):
+                    self.calls.add(LAST)
                 return self._usage(message["id"], message["usage"])
             case {"attachment": {"type": "goal_status", **status}}:
                 self.goal = not (status.get("met") or status.get("failed"))

@@ -1,8 +1,11 @@
 """A run on Claude Code: `claude -p`, with JSON lines in both directions."""
 
 import json
+import queue
 import threading
+import time
 import uuid
+from contextlib import suppress
 from typing import Any
 
 from stackd.errors import UserError
@@ -39,8 +42,10 @@ class Print(Driver):
         self._program, self._env = program, env | _ENV
         self._process: Process | None = None
         self._calls: dict[str, tuple[str, dict[str, Any]]] = {}
-        self._attached: bool | None = None
-        self._started, self._ended = threading.Event(), threading.Event()
+        self._denied: set[str] = set()
+        self._responses: queue.Queue[dict[str, Any]] = queue.Queue()
+        self._ended = threading.Event()
+        self._cost_before = 0.0
 
     def start(self, task: Task) -> None:
         session = task.session or str(uuid.uuid4())
@@ -49,21 +54,18 @@ class Print(Driver):
         options |= {name: value for name, value in given.items() if value}
         options |= {"max-budget-usd": f"{self.budget:f}"} if self.budget else {}
         flags = [*_FLAGS.split(), _ASK_US, *(f"--{k}={v}" for k, v in options.items())]
-        self.busy = True
         self._process = Process([self._program, *flags], self._env, self._take)
+        # It would take an unknown agent without a word, and go on with its own.
+        agents = [agent["name"] for agent in self._ask("initialize").get("agents", [])]
+        if task.agent and task.agent not in agents:
+            raise UserError(f"Claude Code has no agent {task.agent}. It has: {', '.join(agents)}")
+        self._await_server()
+        if task.session:
+            self._cost_before = self._ask("get_usage").get("session", {}).get("total_cost_usd", 0)
+        for warning in self.log:
+            self.activity.put(Remark(now(), warning))
+        self.session, self.busy = session, True
         self._send({"type": "user", "message": {"role": "user", "content": task.text}})
-        for _ in range(_START_SECONDS * 10):
-            if self._started.wait(0.1) or self.gone:
-                break
-        if self._attached is None:
-            cause = self.error or " ".join(self.log) or "It gave no reason."
-            raise UserError(f"Claude Code did not start. {one_line(cause, 500)}")
-        if not self._attached:
-            raise UserError(
-                "Claude Code has not connected to stackd's MCP server. "
-                "`stackd doctor --host claude` looks for the cause."
-            )
-        self.session = session
 
     def dismiss(self, question: Question) -> None:
         self._deny(question.path)
@@ -73,8 +75,7 @@ class Print(Driver):
             return
         if self.busy and not self.gone:
             self._ended.clear()
-            interrupt = {"request_id": "close", "request": {"subtype": "interrupt"}}
-            self._send({"type": "control_request", **interrupt})
+            self._request("interrupt")
             self._ended.wait(_END_SECONDS)
         self._process.end()
 
@@ -86,12 +87,35 @@ class Print(Driver):
     def log(self) -> list[str]:
         return [line.strip() for line in self._process.log if line.strip()] if self._process else []
 
+    def _await_server(self) -> None:
+        """Without it no hook is answered, and the agent would work unwatched."""
+        while True:
+            servers = self._ask("mcp_status").get("mcpServers", [])
+            status = next((s["status"] for s in servers if s["name"] == SERVER), "missing")
+            if status == "connected":
+                return
+            if status != "pending":
+                advice = "`stackd doctor --host claude` looks for the cause."
+                raise UserError(f"In Claude Code, stackd's MCP server is {status}. {advice}")
+            time.sleep(0.05)
+
+    def _ask(self, subtype: str) -> dict[str, Any]:
+        self._request(subtype)
+        deadline = time.monotonic() + _START_SECONDS
+        while not self.gone and time.monotonic() < deadline:
+            with suppress(queue.Empty):
+                return self._responses.get(timeout=0.1)
+        cause = self.error or " ".join(self.log) or "It gave no reason."
+        raise UserError(f"Claude Code did not start. {one_line(cause, 500)}")
+
+    def _request(self, subtype: str) -> None:
+        request = {"request_id": uuid.uuid4().hex, "request": {"subtype": subtype}}
+        self._send({"type": "control_request", **request})
+
     def _take(self, line: str) -> None:
         match json.loads(line):
-            case {"type": "system", "subtype": "init", "mcp_servers": servers}:
-                states = {server["name"]: server["status"] for server in servers}
-                self._attached = states.get(SERVER) in ("connected", "pending")
-                self._started.set()
+            case {"type": "control_response", "response": response}:
+                self._responses.put(response.get("response") or {})
             case {"type": "system", "subtype": "session_state_changed", "state": state}:
                 self.busy = state != "idle"
             case {"type": "system", "subtype": "api_retry", "retry_delay_ms": delay} as retry:
@@ -120,7 +144,10 @@ class Print(Driver):
                 self.activity.put(used(now(), *self._calls.pop(id), problem, None))
 
     def _take_result(self, result: dict[str, Any]) -> None:
-        self.cost = result.get("total_cost_usd", 0)
+        self.cost = round(max(0, result.get("total_cost_usd", 0) - self._cost_before), 6)
+        # The modes `auto` and `dontAsk` refuse without asking us.
+        for denial in result.get("permission_denials", []):
+            self._note_refusal(denial["tool_use_id"], denial["tool_name"], denial["tool_input"])
         self.over_budget = result.get("subtype") == "error_max_budget_usd"
         if result.get("is_error"):
             self.error = result.get("result") or " ".join(result.get("errors", []))
@@ -135,12 +162,17 @@ class Print(Driver):
             asked = (with_options(q["question"], q.get("options", [])) for q in questions)
             self.questions.put(Question("\n".join(asked), id))
         else:
-            subject = used(0, "", request["input"], None, None).subject
-            text = f"Permission was refused for {request['tool_name']} ({one_line(subject, 200)})"
+            self._note_refusal(request["tool_use_id"], request["tool_name"], request["input"])
+            self._deny(id)
+
+    def _note_refusal(self, call: str, tool: str, args: dict[str, Any]) -> None:
+        subject = one_line(used(0, tool, args, None, None).subject, 200)
+        text = f"Permission was refused for {tool} ({subject})"
+        if call not in self._denied and tool != "AskUserQuestion":
+            self._denied.add(call)
             self.activity.put(Refused(now(), text))
             if text not in self.refused:
                 self.refused.append(text)
-            self._deny(id)
 
     def _deny(self, id: str) -> None:
         denial = {"behavior": "deny", "message": NOBODY}

@@ -30,7 +30,7 @@ _FIELDS = {
     "SubagentStop": _STOP,
     "Stop": (*_STOP, "background_tasks"),
     "StopFailure": ("error", "last_assistant_message"),
-    "Interrupt": ("reason",),
+    "Interrupt": (),
 }
 _MARK = "description: stackd"
 _COMMAND = f"""\
@@ -43,8 +43,8 @@ $ARGUMENTS
 """.encode()
 
 
-def hooks() -> dict[str, dict[str, Any]]:
-    """Each event's group. Claude Code runs equal handlers once, so two installs do no harm."""
+def hooks() -> list[tuple[str, dict[str, Any]]]:
+    """Each event and its group. The host runs equal handlers once, so two installs do no harm."""
     groups: dict[str, dict[str, Any]] = {
         event: {"hooks": [commands.tool_hook(event, (*_ALWAYS, *fields))]}
         for event, fields in _FIELDS.items()
@@ -52,7 +52,8 @@ def hooks() -> dict[str, dict[str, Any]]:
     # At the real start no server can be called yet.
     groups["SessionStart"]["matcher"] = "compact"
     groups["Stop"]["hooks"][0]["statusMessage"] = "stackd is checking"
-    return groups
+    fork = {"matcher": "fork", "hooks": [commands.command_hook("claude")]}
+    return [*groups.items(), ("SessionStart", fork)]
 
 
 def server() -> dict[str, Any]:
@@ -86,8 +87,8 @@ class Place:
         file = File(self.settings)
         found = [(keys[1], file.get(keys[:3])) for keys in _ours(file)]
         return (
-            len(found) == len(_FIELDS)
-            and dict(found) == hooks()
+            len(found) == len(hooks())
+            and all(hook in found for hook in hooks())
             and File(settings.state_file()).get((*self._servers, commands.SERVER)) == server()
             and self._command_text() == _COMMAND
         )
@@ -100,7 +101,7 @@ class Place:
         file, state, empties = self._stripped()
         folders = (self.command.parent, self.folder)
         empties |= {str(f): "" for f in folders if f.is_dir() and not any(f.iterdir())}
-        for event, group in hooks().items():
+        for event, group in hooks():
             empties |= file.add(("hooks", event), group)
         empties |= state.add(self._servers, server(), commands.SERVER)
         if empties:

@@ -85,6 +85,7 @@ _SUBJECTS = (
     "pattern",
     "url",
     "title",
+    "subject",
     "description",
     "sessionID",
 )

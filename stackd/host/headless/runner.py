@@ -54,6 +54,7 @@ def run(task: Task, out: Transcript) -> Result:
             result = end(Ended(Reason.HOST_ERROR if this else Reason.NO_DECISION, failure))
         if this:
             this.complete(result)
+    result.cost = result.cost or (this.hosts_cost if this else 0)
     result.seconds = round(time.monotonic() - began, 1)
     if failure:
         out.error(failure)
@@ -138,7 +139,11 @@ class Run:
         if session:
             result.tokens, result.cost = session.spent.tokens, session.spent.cost
             result.continuations = session.spent.continuations
-        result.cost = result.cost or self._host.cost
+
+    @property
+    def hosts_cost(self) -> float:
+        """By the host's own sum, which is whole only once it is closed."""
+        return self._host.cost
 
     def hint(self) -> str:
         """The command that goes on with this task, on the same terms."""
