@@ -24,6 +24,8 @@ class Driver(ABC):
     """A headless process of a host, for one `stackd run`. Threads keep the attributes current."""
 
     title: str
+    halts = True
+    """It ends a turn when stackd says so. Otherwise the run must end the host."""
 
     def __init__(self) -> None:
         self.activity: queue.Queue[Activity] = queue.Queue()
@@ -37,7 +39,7 @@ class Driver(ABC):
         """Why it waits before it asks the provider again, if it does."""
         self.budget = 0.0
         """`limits.cost`, for a host that holds to it by itself, and then sets the next two."""
-        self.cost = 0.0
+        self.cost: float | None = 0.0
         self.over_budget = False
 
     @abstractmethod

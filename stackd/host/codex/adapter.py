@@ -1,10 +1,13 @@
 """Codex's hooks. Codex starts a server for each thread, so a subagent has one of its own."""
 
 import json
+import os
 import re
+import subprocess
 import threading
 import time
 from collections import Counter, defaultdict
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +25,11 @@ _KINDS = {"Bash": "bash", "apply_patch": "edit", "update_plan": "todo"}
 _SUBAGENTS = re.compile(r"spawn_agent$|^multi_agent|^collaboration")
 _CHANGES_NOTHING = re.compile(r"view_image|mcp_resource|user_input|to_user|_goal$|^clock")
 _WATCH_S = 0.5
+_SLASH = re.compile(r"(?<![\w./~-])/stack(?![\w/.-])")
+_SHARED = (
+    "STACK_CHECK is ignored, as Codex's shared server would give it to every window in every "
+    "project. Use `codex --no-daemon`, or type: stackd: TASK --check COMMAND"
+)
 
 
 class Adapter(adapter.Adapter):
@@ -35,7 +43,8 @@ class Adapter(adapter.Adapter):
         self._started: defaultdict[str, dict[str, Json]] = defaultdict(dict)
         """For each session, the steps whose end has not been seen, by the call's id."""
         self._reported: set[str] = set()
-        self._asked: set[str] = set()
+        self._asked: dict[str, str] = {}
+        """The questions that do not hold the agent, until the person writes."""
         self._stopping = threading.Lock()
 
     def call(self, name: str, arguments: Json, meta: Json, cancel: Cancel) -> str:
@@ -44,6 +53,20 @@ class Adapter(adapter.Adapter):
                 return "{}"
             arguments = arguments | {"agent_id": meta.get("threadId")}
         return super().call(name, arguments, meta, cancel)
+
+    def hook(self, fields: Json, cancel: Cancel) -> Json:
+        """Codex's window refuses `/stack`, so the person is told of `stackd:` instead."""
+        answer = super().hook(fields, cancel)
+        for key in ("systemMessage", "reason"):
+            if key in answer and (key, fields["hook_event_name"]) != ("reason", "Stop"):
+                answer[key] = _SLASH.sub("stackd:", answer[key])
+        return answer
+
+    def instructions(self, client: Json) -> str:
+        if os.environ.get("STACK_CHECK") and _server_is_shared():
+            del os.environ["STACK_CHECK"]
+            self.show("", _SHARED)
+        return super().instructions(client)
 
     def from_model(self, meta: Json) -> bool:
         return "callId" in meta
@@ -113,7 +136,9 @@ class Adapter(adapter.Adapter):
         return {"tool": kind, "name": name, "input": text, "output": output, "paths": paths}
 
     def turn(self, hook: Hook) -> Json:
-        fields = super().turn(hook) | {"question_open": hook.session.id in self._asked}
+        fields = super().turn(hook)
+        if asked := self._asked.get(hook.session.id):
+            fields |= {"question_open": True, "text": f"{fields['text']}\n\n{asked}".strip()}
         if rollout := self.transcript(hook):
             fields["read_only"] = rollout.plans or rollout.cannot_write
             fields |= {"rival": rollout.has_goal, "background": rollout.background()}
@@ -128,7 +153,7 @@ class Adapter(adapter.Adapter):
         return self.onward(hook)
 
     def on_user_prompt_submit(self, hook: Hook) -> Json:
-        self._asked.discard(hook.session.id)
+        self._asked.pop(hook.session.id, None)
         return super().on_user_prompt_submit(hook)
 
     def on_pre_tool_use(self, hook: Hook) -> Json:
@@ -152,8 +177,8 @@ class Adapter(adapter.Adapter):
                 return self.onward(hook)
             case "update_plan", {"plan": list(plan)}, _:
                 session.todos([(str(item["step"]), item["status"]) for item in plan])
-            case "request_user_input_async", _, _:
-                self._asked.add(session.id)
+            case "request_user_input_async", {"questions": list(questions)}, _:
+                self._asked[session.id] = "\n".join(map(_question, questions))
             case "create_goal" | "update_goal", _, {"goal": {"status": status}} if rollout:
                 rollout.has_goal = status == "active"
         return super().on_post_tool_use(hook)
@@ -193,6 +218,18 @@ class Adapter(adapter.Adapter):
             if ending and ending["finish"] != "stop" and session.running and not session.halted:
                 self.count(Hook("", {}, session, Cancel()), final=True)
                 session.turn_ended(Cancel(), **ending)
+
+
+def _server_is_shared() -> bool:
+    """Its variables are those of whichever window started it."""
+    asking = ["ps", "-ww", "-o", "args=", "-p", str(os.getppid())]
+    with suppress(OSError):
+        return b" --managed-daemon" in subprocess.run(asking, capture_output=True).stdout
+    return False
+
+
+def _question(asked: Json) -> str:
+    return "\n- ".join(map(str, [asked.get("title"), *(asked.get("options") or ())]))
 
 
 def _as_text(value: object) -> str:

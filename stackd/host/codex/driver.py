@@ -1,6 +1,7 @@
 """A run on Codex, through `codex exec`, with the user's own permissions and sandbox."""
 
 import json
+import re
 import shlex
 import time
 from contextlib import suppress
@@ -17,6 +18,7 @@ from stackd.host.interface import Driver
 from stackd.text import one_line
 
 _START_SECONDS = 120
+_ID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
 
 def own_hooks(program: str, folder: Path) -> list[str]:
@@ -38,23 +40,28 @@ def own_hooks(program: str, folder: Path) -> list[str]:
 
 
 class Exec(Driver):
-    title = "Codex"
+    title, halts = "Codex", False
 
     def __init__(self, program: str, env: dict[str, str]) -> None:
         super().__init__()
         self._command = [program, "exec", "--json", *own_hooks(program, Path.cwd())]
-        self._env = env
+        self._env, self.cost = env, None
         self._process: Process | None = None
 
     def start(self, task: Task) -> None:
         if task.agent:
             raise UserError("Codex has no agents to choose from. Leave out --agent.")
+        if "cost" in task.limits:
+            raise UserError("Codex reports no cost, so --max-cost cannot hold. Use --max-tokens.")
+        # Given anything else that it does not know, Codex would start a new session.
+        if task.session and not _ID.fullmatch(task.session):
+            raise UserError(f"{one_line(task.session)} is not the id of a session of Codex's.")
         command = list(self._command)
         if task.model:
             command += [f"--model={task.model}"]
         if task.variant:
             command += ["-c", f"model_reasoning_effort={inline(task.variant)}"]
-        command += ["resume", "--", task.session, "-"] if task.session else ["-"]
+        command += ["resume", task.session, "-"] if task.session else ["-"]
         self.busy = True
         self._process = Process(command, self._env, self._take)
         self._process.give(task.text)
@@ -115,16 +122,17 @@ class Exec(Driver):
             case {"type": "file_change", "changes": changes}:
                 here = f"{Path.cwd()}/"
                 files = ", ".join(change["path"].removeprefix(here) for change in changes)
-                if item["status"] == "declined":
+                # A patch that does not fit the files never gets this far.
+                if failed:
                     self._refuse("edit", files)
                 else:
-                    self.activity.put(used(now(), "edit", {"path": files}, error, None))
+                    self.activity.put(used(now(), "edit", {"path": files}, None, None))
             case {"type": "mcp_tool_call", "tool": tool}:
                 self.activity.put(used(now(), tool, item.get("arguments") or {}, error, None))
             case {"type": "collab_tool_call", "tool": tool}:
                 self.activity.put(used(now(), tool, {"title": item["prompt"] or ""}, error, None))
 
     def _refuse(self, tool: str, subject: str) -> None:
-        text = f"Codex needed your approval for {tool}: {one_line(subject, 200)}"
+        text = f"Codex did not allow {tool}: {one_line(subject, 200)}"
         self.refused.append(text)
         self.activity.put(Refused(now(), text))

@@ -43,7 +43,9 @@ class Codex(Host):
         }
 
     def driver(self, project: Path, env: dict[str, str], note: Callable[[str], None]) -> Driver:
-        return Exec(process.find(self)[0], env)
+        driver = Exec(process.find(self)[0], env)
+        note("Codex reports no cost, so the limit on cost does not hold.")
+        return driver
 
     def rehearse(self, home: Path, model_url: str) -> dict[str, str]:
         rehearsal.prepare(home, model_url)

@@ -170,6 +170,9 @@ def _move_approvals(text: str, file: Path, moves: dict[str, str | None]) -> str:
         if old != new and toml_text.table(text, keys):
             moved = new and toml_text.rename(text, keys, f"{file}:{new}")
             text = moved or toml_text.remove(text, keys)
+            # Codex writes this header with its first approval.
+            if tomllib.loads(text).get("hooks", {}).get("state") == {}:
+                text = toml_text.remove(text, _APPROVALS)
     return text
 
 

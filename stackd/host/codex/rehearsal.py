@@ -19,6 +19,7 @@ feedback.enabled = false
 otel.metrics_exporter = "none"
 features.apps = false
 features.plugins = false
+features.daemon_auto_start = false
 features.daemon_updates = false
 features.shell_snapshot = false
 skills.bundled.enabled = false

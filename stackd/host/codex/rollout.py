@@ -22,11 +22,12 @@ class Rollout(Transcript):
         self.window = 0
         self.plans = False
         self.cannot_write = False
+        """The sandbox is read-only, and nobody can approve more."""
         self.has_goal = False
-        """Codex's own `/goal` drives the thread."""
-        self.turn = ""
+        """Codex's own `/goal` drives the turn."""
         self.ending: Json | None = None
         """The fields of `turn.ended` for the latest turn, once Codex has closed it."""
+        self._headless = False
         self._ended: set[str] = set()
         self._commands: set[str] = set()
         self._subagents: dict[str, Rollout | None] = {}
@@ -82,11 +83,15 @@ class Rollout(Transcript):
             case "session_meta", _:
                 self.about = self.about or payload
             case "task_started", _:
-                self.turn, self.ending = payload["turn_id"], None
+                self.ending = None
+                trigger = payload.get("turn_attribution", {}).get("turn_trigger")
+                # Nothing is written when the user clears the goal.
+                self.has_goal, self._headless = trigger == "goal", trigger == "exec"
                 self.window = payload.get("model_context_window") or 0
                 self.plans = payload.get("collaboration_mode_kind") == "plan"
             case "turn_context", {"sandbox_policy": {"type": sandbox}, "approval_policy": asking}:
-                self.cannot_write = sandbox == "read-only" and asking == "never"
+                nobody = self._headless and payload.get("approvals_reviewer") == "user"
+                self.cannot_write = sandbox == "read-only" and (asking == "never" or nobody)
             case "task_complete", {"error": {"message": str(message)}}:
                 self.ending = {"finish": "error", "error": message}
             case "task_complete", _:

@@ -88,8 +88,10 @@ class Follower:
             self._catch_up()
             if not self._host.questions.empty():
                 return self._host.questions.get()
-            ending = self._record.session and self._record.session.ending
-            if ending and (gone or late or not busy):
+            session = self._record.session
+            ending = session and session.ending
+            runs_on = session and session.phase == "halted" and not self._host.halts
+            if ending and (gone or late or runs_on or not busy):
                 return Result.of(ending.reason, ending.summary, ending)
             if self._host.over_budget:
                 raise Ended(Reason.LIMIT, f"The cost limit of ${self._host.budget:g} is reached.")

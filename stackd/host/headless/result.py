@@ -26,7 +26,8 @@ class Result(Findings):
     session: str | None = None
     refused: list[str] = Field(default_factory=list)
     tokens: int = 0
-    cost: float = 0
+    cost: float | None = 0
+    """None where the host does not count it."""
     continuations: int = 0
     seconds: float = 0
 

@@ -94,7 +94,7 @@ class Responses(Request):
 
     def unscripted(self) -> Reply | None:
         """Codex needs a second call to wait for a subagent, where a script has only one."""
-        results = [item for item in self.messages if "output" in item]
+        results = [item for item in self.messages if "output" in item and "call_id" in item]
         if not results or not results[-1]["call_id"].endswith(_AWAITED):
             return None
         named = re.findall(r'"agent_id":"(.*?)"', _text(results[-1]["output"]))
