@@ -41,9 +41,9 @@ class Server:
         with direct.open(request, timeout=DEADLINE) as response:
             return json.loads(response.read() or "{}").get("data")
 
-    def session(self, **body):
-        """In a project of its own."""
-        project = self.host.new_project(secrets.token_hex(4))
+    def session(self, project=None, **body):
+        """By default in a project of its own."""
+        project = project or self.host.new_project(secrets.token_hex(4))
         created = self.request("POST", "/session", {"location": {"directory": str(project)}} | body)
         return Session(self, created["id"], project)
 

@@ -1,0 +1,135 @@
+"""The same cases on every real host. Only what a host declares that it `cannot` do differs."""
+
+import os
+import signal
+import threading
+from itertools import pairwise
+
+from stackd.host.scripted import bash, call, say
+from tests.support.host import alive, wait_for
+from tests.support.runners import PROJECTS
+from tests.support.work import (
+    ASKS,
+    CLAIM,
+    EARLY_STOP,
+    actions,
+    config_file,
+    do_frame,
+    pid_in,
+    plan,
+    write,
+)
+
+WORKING = "I am working on it."
+
+
+def test_a_false_done_gets_the_failing_check_through_twelve_productive_rounds(case):
+    check = 'echo "$(ls *.txt | wc -l) of 13 for $DEPLOY_TOKEN"; test -e 13.txt'
+    steps = [step for number in range(1, 14) for step in (write(f"{number}.txt"), CLAIM)]
+    session, script = case.start(steps, check)
+    done = session.ending()
+
+    assert actions(session.decisions()) == [*["continue"] * 12, "done"]
+    assert (done["proof"], done["changes"]) == ("proven", "13 files changed, +13 -0")
+    assert "1 of 13 for the user's own" in script.requests[2].last
+    assert "12 of 13" in script.requests[24].last
+    notified = case.host.home / f"notified-{session.id}"
+    wait_for(lambda: notified.exists() and notified.read_text() == "done\n", "the notification")
+
+
+def test_plain_chat_is_left_alone_and_a_question_waits_for_the_user(case):
+    steps = ["It is 4.", plan("store"), ASKS, EARLY_STOP, *do_frame("store"), CLAIM]
+    session, script = case.start(steps)
+    session.ending()
+    assert len(script.requests) == 1
+    assert "<stack-context" not in script.requests[0].text
+
+    session.send("Set up the store")
+    assert session.ending(2)["question"] == ASKS
+    assert len(script.requests) == 3
+
+    session.send("SQLite")
+    session.ending(3)
+    assert actions(session.decisions()) == ["done", "needs_you", "continue", "done"]
+
+
+def test_two_sessions_in_one_folder_one_with_an_open_frame_and_one_that_stalls(case):
+    both_planned = threading.Event()
+    stop = say(EARLY_STOP, until=both_planned)
+    worker, works = case.start([plan("shed"), stop, *do_frame("shed"), "The shed stands."])
+    idler, idles = case.start([plan("barn"), stop, *[WORKING] * 15])
+    wait_for(lambda: len(works.requests) == len(idles.requests) == 2)
+    both_planned.set()
+
+    assert (worker.ending()["outcome"], idler.ending()["reason"]) == ("done", "stalled")
+    assert actions(worker.decisions()) == ["continue", "done"]
+    assert "shed" in works.requests[2].last
+    assert "barn" not in works.requests[-1].text
+    assert "shed" not in idles.requests[-1].text
+
+
+def test_failed_commands_push_a_frame_and_a_weakened_check_is_not_done(case):
+    project = PROJECTS["pytest"]
+    project.make(case.project)
+    skipped = project.files[project.tests].replace("    assert add(2, 3) == 5", "    pass")
+    failing = [bash(f"echo try {number}; exit 2") for number in range(3)]
+    weaken = bash(f"cat > {project.tests} <<'END'\n{skipped}END")
+    session, script = case.start([*failing, weaken, CLAIM, "It is finished."], project.command)
+    ending = session.ending()
+
+    assert session.reasons()[0] == "failure_boundary"
+    assert "[stackd]" in script.requests[3].last
+    assert "test_add" in script.requests[5].last
+    assert (ending["outcome"], ending["reason"]) == ("needs_you", "tests_weakened")
+    assert "-    assert add(2, 3) == 5" in ending["weakened_diff"]
+
+
+def test_an_interrupt_ends_a_running_check_and_nothing_is_continued(case):
+    pid = case.host.root / "check.pid"
+    check = f"test -e made || exit 1; sleep 100 & echo $! > {pid}; wait"
+    session, script = case.start([write("made"), CLAIM], check)
+    sleeper = pid_in(pid)
+    session.abort()
+
+    assert session.ending()["reason"] == "aborted"
+    wait_for(lambda: not alive(sleeper), "the check to die", seconds=20)
+    assert actions(session.decisions()) == ["stopped"]
+    assert len(script.requests) == 2
+
+
+def test_an_agents_check_runs_only_where_the_host_can_permit_it_and_tokens_are_limited(case):
+    push = call("stack_frame_push", title="Work", successCriteria="Done", check="touch ran")
+    pop = call("stack_frame_pop", status="completed", results="Done")
+    steps = [push, pop, *(bash(f"touch {number}") for number in range(9))]
+    config_file(case.project, "stack.toml", "[limits]\ntokens = 7000\n")
+    session, script = case.start([step.but(input_tokens=2000) for step in steps])
+    ending = session.ending()
+
+    permits = "permit" not in case.hosted.cannot
+    assert (case.project / "ran").exists() == permits
+    assert ("runs none of yours" in script.requests[1].last) != permits
+    assert ending["outcome"] == "limit"
+    assert not (case.project / "4").exists()
+
+
+def test_with_a_frozen_daemon_the_agent_goes_on_after_one_wait(case):
+    frozen = []
+
+    def freeze(_request):
+        frozen.append(case.host.daemon_pid())
+        os.kill(frozen[0], signal.SIGSTOP)
+        return write("first")
+
+    steps = [plan("shed"), freeze, call("stack_status"), write("second"), write("third"), CLAIM]
+    session, script = case.start(steps)
+    try:
+        wait_for(lambda: len(script.requests) == 6 and not session.busy(), "the agent to finish")
+    finally:
+        for pid in frozen:
+            os.kill(pid, signal.SIGCONT)
+
+    assert (case.project / "third").exists()
+    assert "did not answer" in script.requests[3].last
+    gaps = [after.at - before.at for before, after in pairwise(script.requests[2:])]
+    assert min(gaps) < 4.9, "every step waited for the daemon"
+    assert "done" not in actions(session.decisions())
