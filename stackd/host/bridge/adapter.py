@@ -58,8 +58,6 @@ class Adapter(ABC):
     cannot: ClassVar[tuple[str, ...]] = ("fold", "permit", "cost")
     filters_environment: ClassVar[bool] = False
     """The host hides variables from its servers, so they are read from its own process."""
-    tool_meta: ClassVar[Json] = {}
-    """The `_meta` of each listed tool."""
     command: ClassVar[re.Pattern[str]] = re.compile(r"\s*(?:/stack(?!\S)|stackd:)")
     """What a message begins with when the rest is the words of `/stack`."""
 
@@ -72,6 +70,7 @@ class Adapter(ABC):
         self._projects: dict[Path, Project] = {}
         self._transcripts: dict[tuple[str, str], Transcript] = {}
         self._counted: set[str] = set()
+        self._uncounted: set[str] = set()
         self._replied: set[str] = set()
         self._notices: defaultdict[str, list[str]] = defaultdict(list)
         self._lock = threading.RLock()
@@ -129,16 +128,11 @@ class Adapter(ABC):
     # The events that hosts share.
 
     def on_session_start(self, hook: Hook) -> Json:
-        """Only a compaction matters: its notes can go out here. Use this or PostCompact."""
+        """Only a compaction matters: its notes can go out here."""
         if hook.text("source") != "compact":
             return {}
-        hook.session.compaction("finished")
+        hook.session.tell("compaction", phase="finished")
         return self.onward(hook)
-
-    def on_post_compact(self, hook: Hook) -> Json:
-        """The notes then go out with the next message or step."""
-        hook.session.compaction("finished")
-        return {}
 
     def on_user_prompt_submit(self, hook: Hook) -> Json:
         session, text, said = hook.session, hook.text("prompt"), ""
@@ -275,10 +269,8 @@ class Adapter(ABC):
         from stackd.tools import catalog
 
         core = self.link.connect(paths.project_root(Path.cwd())) == "core"
-        meta = {"_meta": self.tool_meta} if self.tool_meta else {}
         return [
             {"name": t["name"], "description": t["description"], "inputSchema": t["parameters"]}
-            | meta
             for t in catalog.manifest(self.cannot)["tools"]
             if t["core"] or not core
         ]
@@ -327,7 +319,7 @@ class Adapter(ABC):
     def _project(self, directory: str) -> Project:
         root = paths.project_root(Path(directory))
         if root not in self._projects:
-            self._projects[root] = Project(str(root))
+            self._projects[root] = Project(str(root), partial(self.show, ""))
         return self._projects[root]
 
     def _take_notices(self, session: Session) -> str:
@@ -335,15 +327,15 @@ class Adapter(ABC):
         return printable("\n".join(f"stackd: {text}" for text in texts))
 
     def _lose_count(self, session: Session) -> None:
-        if f"lost {session.top.id}" not in self._counted:
-            self._counted.add(f"lost {session.top.id}")
+        if session.top.id not in self._uncounted:
+            self._uncounted.add(session.top.id)
             self.show(
                 session.top.id,
                 f"{self.title}'s transcript cannot be read, so tokens are not counted and their "
                 "limit does not hold. All else works.",
             )
 
-    def _on_outage(self, trouble: str) -> None:
+    def _on_outage(self) -> None:
         self.show(
             "",
             f"The daemon does not answer. {self.title} goes on unsupervised until it is back. "

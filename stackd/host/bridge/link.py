@@ -20,6 +20,7 @@ PATIENCE_S = 5
 _FIRST_START_S = 15
 _LONGEST_RETRY_S = 30
 _QUEUE_LIMIT = 1000
+_BODY_LIMIT = 8 * 1024 * 1024
 _log = logging.getLogger(__name__)
 
 Receive = Callable[[Json], None]
@@ -38,7 +39,7 @@ def outage_marker() -> Path:
 
 
 class Link:
-    def __init__(self, on_outage: Callable[[str], None]) -> None:
+    def __init__(self, on_outage: Callable[[], None]) -> None:
         self.down = False
         """While the daemon is down nobody waits for it, and events queue until it is back."""
         self._on_outage = on_outage
@@ -115,7 +116,7 @@ class Link:
         _log.warning("The daemon does not answer. %s", self._trouble)
         with suppress(OSError):
             outage_marker().touch()
-        self._on_outage(self._trouble)
+        self._on_outage()
 
     def _pump(self) -> None:
         failures = 0
@@ -135,7 +136,7 @@ class Link:
             with self._changed:
                 self._queue.popleft()
                 # A daemon that only limps along must not make the host wait again and again.
-                if self.down and not self._queue:
+                if not self._queue:
                     self.down, self._trouble = False, ""
                     with suppress(OSError):
                         outage_marker().unlink()
@@ -144,6 +145,9 @@ class Link:
     def _deliver(self, parcel: _Parcel) -> None:
         session = parcel.event["session"]
         body = encode({**parcel.event, "follows": session in self._known}).encode()
+        if len(body) > _BODY_LIMIT:
+            # The daemon would hang up on it, which looks like an outage.
+            raise UserError("The event is too large.")
         reply = client.request("POST", "/v1/events", body, timeout=2 * PATIENCE_S)
         self._known.add(session)
         parcel.receive(reply)

@@ -3,6 +3,7 @@ official SDK takes a second to import."""
 
 import json
 import logging
+import re
 import threading
 from collections.abc import Callable
 from contextlib import suppress
@@ -107,8 +108,6 @@ def _object(value: object) -> Json:
 
 def _salvage(line: bytes) -> Json:
     """The id of a request that is nested too deeply to parse. Hosts put it first or last."""
-    import re
-
     found = re.search(rb'^\{(?:"jsonrpc": ?"2.0", ?)?"id": ?(\d{1,18})', line) or re.search(
         rb'"id": ?(\d{1,18})\}\s*$', line[-60:]
     )

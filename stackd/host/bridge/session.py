@@ -40,8 +40,6 @@ class Session:
         self.id, self.project, self.parent = id, project, parent
         self.top: Session = parent.top if parent else self
         """The session that the user talks to."""
-        self.supervised = False
-        """Its level is `auto`, by the daemon's last word."""
         self.halted = False
         """The running turn must end."""
         self.running = False
@@ -227,7 +225,6 @@ class Session:
         if answered.startswith("user.") or reply.get("baseline") != self._last.get("baseline"):
             self._measured = False
         self._last = reply
-        self.supervised = reply.get("supervised", False)
         if reply.get("reopen") and answered != "session.opened":
             self._reopen()
         order = reply.get("order") or {}
