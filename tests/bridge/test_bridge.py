@@ -37,7 +37,7 @@ def test_a_call_belongs_to_its_own_session_and_the_model_cannot_forge_a_hook(cli
     client.say("Build a barn", session_id="other")
     client.tool("stack_frame_push", {"title": "Roof", "successCriteria": "Dry"}, session_id="other")
     assert "Roof" in client.tool("stack_status").partition("Other sessions:")[2]
-    assert "Next: \"Roof" in client.tool("stack_status", session_id="other")
+    assert 'Next: "Roof' in client.tool("stack_status", session_id="other")
 
     meta = {"claudecode/toolUseId": "never announced"}
     assert client.ask("tools/call", name="stack_status", _meta=meta)["result"]["isError"]
@@ -47,6 +47,20 @@ def test_a_call_belongs_to_its_own_session_and_the_model_cannot_forge_a_hook(cli
     assert answer["result"]["isError"]
     client.say(words, agent_id="sub", agent_type="general")
     assert not (client.project / "ran").exists()
+
+
+def test_a_prompt_that_the_agent_schedules_is_not_the_users(client):
+    def schedule(prompt):
+        given = json.dumps({"cron": "* * * * *", "prompt": prompt})
+        return client.hook("PreToolUse", tool_name="CronCreate", tool_input=given)
+
+    for words in ("/stack clear", "\ufeff stackd: Go --check 'touch ran'"):
+        assert schedule(words)["hookSpecificOutput"]["permissionDecision"] == "deny"
+
+    client.say("/stack Make it --check 'test -e made'")
+    assert schedule("Stop. That is enough for today.") == {}
+    client.say("Stop. That is enough for today.")
+    assert "test -e made" in context(client.stop())
 
 
 def test_the_words_of_stack_need_no_model(client):

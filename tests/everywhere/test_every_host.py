@@ -112,6 +112,24 @@ def test_an_agents_check_runs_only_where_the_host_can_permit_it_and_tokens_are_l
     assert not (case.project / "4").exists()
 
 
+def test_the_open_frames_are_told_again_after_a_compaction(case):
+    push = call("stack_frame_push", title="Migrate", successCriteria="Every row is moved")
+    full = bash("true").but(input_tokens=1000, cached_tokens=990_000)
+    summary = case.host.model.summary
+
+    def answer(request):
+        if summary in request.text:
+            return ASKS
+        if len(request.results) < 2:
+            return full if request.results else push
+        # OpenCode 2 asks for its summary as for any step.
+        return f"## Objective\n- {summary} {script.when}"
+
+    session, script = case.start(answer)
+    assert session.ending()["outcome"] == "needs_you"
+    assert "Every row is moved" in script.requests[-1].text.partition("<stack-context")[2]
+
+
 def test_with_a_frozen_daemon_the_agent_goes_on_after_one_wait(case):
     frozen = []
 

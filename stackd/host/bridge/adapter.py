@@ -12,6 +12,7 @@ import re
 import threading
 from abc import ABC, abstractmethod
 from collections import defaultdict
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -28,6 +29,7 @@ from stackd.host.bridge.transcript import Transcript
 from stackd.text import printable
 
 HALTED = "stackd has ended this turn. Call no more tools, and say in one line where you are."
+_USERS_ONLY = "Only the user can give stackd a command. Begin that text in another way."
 _log = logging.getLogger(__name__)
 
 
@@ -71,6 +73,7 @@ class Adapter(ABC):
         self._transcripts: dict[tuple[str, str], Transcript] = {}
         self._counted: set[str] = set()
         self._uncounted: set[str] = set()
+        self._scheduled: set[str] = set()
         self._replied: set[str] = set()
         self._notices: defaultdict[str, list[str]] = defaultdict(list)
         self._lock = threading.RLock()
@@ -137,7 +140,7 @@ class Adapter(ABC):
     def on_user_prompt_submit(self, hook: Hook) -> Json:
         session, text, said = hook.session, hook.text("prompt"), ""
         self.count(hook, final=True)
-        if not self.is_users(hook):
+        if not self.is_users(hook) or (not session.parent and text.strip() in self._scheduled):
             return {}
         if not session.parent and (command := self.command.match(text)):
             reply = session.command(text[command.end() :].strip())
@@ -157,11 +160,10 @@ class Adapter(ABC):
         session = hook.session
         if not (self.is_ours(hook) or session.halted or session.top.halted):
             step = self.step(hook)
+            if step["tool"] in ("other", "subagent") and self._poses_as_user(hook):
+                return _denial(hook, _USERS_ONLY)
             session.before_tool(step["tool"], step.get("input", ""), hook.cancel)
-        if not (session.halted or session.top.halted):
-            return {}
-        denial = {"permissionDecision": "deny", "permissionDecisionReason": HALTED}
-        return {"hookSpecificOutput": {"hookEventName": hook.event, **denial}}
+        return _denial(hook, HALTED) if session.halted or session.top.halted else {}
 
     def on_post_tool_use(self, hook: Hook) -> Json:
         """The transcript is read first. To report todos, do so and then call this."""
@@ -311,6 +313,17 @@ class Adapter(ABC):
             self.left(session)
         self.link.flush()
 
+    def _poses_as_user(self, hook: Hook) -> bool:
+        """Some of a host's tools schedule or send a prompt, whose hook is just as a user's."""
+        if hook.text("tool_name").startswith("mcp__"):
+            return False
+        given = hook.json("tool_input")
+        if any(self.command.match(re.sub(r"^[^\w/]+", "", text)) for text in _texts(given)):
+            return True
+        if isinstance(given, dict) and isinstance(prompt := given.get("prompt"), str):
+            self._scheduled.add(prompt.strip())
+        return False
+
     def _make(self, id: str, project: Project, parent: Session | None) -> Session:
         show = partial(self.show, parent.id if parent else id)
         self.sessions[id] = Session(id, project, self.link, show, parent)
@@ -341,3 +354,20 @@ class Adapter(ABC):
             f"The daemon does not answer. {self.title} goes on unsupervised until it is back. "
             "`stackd doctor` can tell why.",
         )
+
+
+def _denial(hook: Hook, reason: str) -> Json:
+    denial = {"permissionDecision": "deny", "permissionDecisionReason": reason}
+    return {"hookSpecificOutput": {"hookEventName": hook.event, **denial}}
+
+
+def _texts(value: object) -> Iterator[str]:
+    waiting = [value]
+    while waiting:
+        match waiting.pop():
+            case str(text):
+                yield text
+            case dict(fields):
+                waiting += fields.values()
+            case list(items):
+                waiting += items
