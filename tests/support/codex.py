@@ -1,4 +1,8 @@
-"""What a user of Codex does by hand."""
+"""Approving hooks as a user of Codex does, and seeing what they have brought."""
+
+import json
+import sqlite3
+from contextlib import closing
 
 from stackd.host.codex import listing
 
@@ -19,3 +23,10 @@ def trust(host, hashes):
     with (host.home / ".codex" / "config.toml").open("a") as config:
         for key, digest in hashes.items():
             config.write(f'\n[hooks.state."{key}"]\ntrusted_hash = "{digest}"\n')
+
+
+def events(host, kind):
+    """What the daemon has heard, each with its `session`."""
+    query = "SELECT session, body FROM events WHERE type = ? ORDER BY seq"
+    with closing(sqlite3.connect(host.database)) as database:
+        return [{"session": s, **json.loads(body)} for s, body in database.execute(query, [kind])]

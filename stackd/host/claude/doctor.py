@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from stackd.host.bridge import commands
+from stackd.host.bridge.jsonfile import File
 from stackd.host.claude import install, settings
 from stackd.host.headless import process
 from stackd.host.interface import Host, Results
@@ -66,7 +67,7 @@ def obstacles(project: Path) -> Iterator[tuple[str, str]]:
         deciding = [(path, values[key]) for path, values in files if key in values]
         if deciding and deciding[-1][1] is True:
             yield f"{key} in {deciding[-1][0]} turns stackd's hooks off.", "Take it out."
-    own = settings.File(settings.state_file()).get(("projects", str(project))) or {}
+    own = File(settings.state_file()).get(("projects", str(project))) or {}
     if commands.SERVER in _listed(own.get("disabledMcpServers")):
         yield "The MCP server stackd is disabled in this project.", "Enable it with /mcp."
 
@@ -96,7 +97,7 @@ def _layers(project: Path) -> list[tuple[Path, dict[str, Any]]]:
         install.Place(project).settings,
         Path(_MANAGED, "managed-settings.json"),
     )
-    return [(path, settings.File(path).get(())) for path in files]
+    return [(path, File(path).get(())) for path in files]
 
 
 def _listed(value: object) -> list[object]:

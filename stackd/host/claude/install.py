@@ -12,9 +12,9 @@ from stackd import paths
 from stackd.config import disk
 from stackd.errors import UserError
 from stackd.host.bridge import commands
+from stackd.host.bridge.jsonfile import File
+from stackd.host.bridge.jsontext import Keys
 from stackd.host.claude import settings
-from stackd.host.claude.jsontext import Keys
-from stackd.host.claude.settings import File
 
 _ALWAYS = ("session_id", "cwd", "transcript_path", "agent_id", "agent_type")
 _CALL = ("tool_name", "tool_input", "tool_use_id")

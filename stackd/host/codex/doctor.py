@@ -1,7 +1,6 @@
 """`doctor`'s checks of Codex, the install and the approval of its hooks."""
 
 import shutil
-from collections.abc import Iterator
 from pathlib import Path
 
 from stackd.errors import UserError
@@ -29,27 +28,23 @@ def program(host: Host, project: Path) -> Results:
         yield "ok", f"{found}.", ""
 
 
-def installed(project: Path) -> Iterator[Path]:
-    return filter(install.present, install.folders(project))
-
-
 def settings(project: Path) -> Results:
-    folders = list(installed(project))
-    if not folders:
+    places = install.places(project)
+    if not places:
         fix = "Run `stackd install --host codex`."
         yield "problem", "stackd is not installed in Codex for this project.", fix
-    for folder in folders:
-        if install.current(folder):
-            yield "ok", f"The hooks and the server are in {folder}.", ""
+    for place in places:
+        if place.current:
+            yield "ok", f"The hooks and the server are in {place.folder}.", ""
         else:
-            flag = "" if folder == install.user_folder() else " --project"
+            flag = " --project" * place.in_project
             fix = f"Run `stackd install --host codex{flag}`, and restart Codex."
-            yield "problem", f"{folder} does not hold what this stackd would install.", fix
+            yield "problem", f"{place.folder} does not hold what this stackd would install.", fix
 
 
 def approval(project: Path) -> Results:
-    path, folders = shutil.which("codex"), list(installed(project))
-    if not path or not folders:
+    path, places = shutil.which("codex"), install.places(project)
+    if not path or not places:
         return
     hooks, complaints = listing.ours(path, project)
     running, wanted = len({hook.event for hook in hooks if hook.runs}), len(wiring.EVENTS)
@@ -63,7 +58,7 @@ def approval(project: Path) -> Results:
         yield "problem", text, "Put that right, and run `stackd doctor` again."
     else:
         fix = "See that `features.hooks` is not false in its config.toml."
-        fix += "" if install.user_folder() in folders else f" {TRUST}"
+        fix += f" {TRUST}" * places[0].in_project
         yield "problem", "Codex does not load stackd's hooks.", fix
 
 

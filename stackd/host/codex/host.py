@@ -4,7 +4,8 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from stackd.host.codex import doctor, install, rehearsal
+from stackd.errors import UserError
+from stackd.host.codex import doctor, install, listing, rehearsal
 from stackd.host.codex.driver import Exec
 from stackd.host.headless import process
 from stackd.host.interface import Driver, Host, Install, Results
@@ -15,9 +16,9 @@ class Codex(Host):
     cannot = ("fold", "permit", "cost")
 
     def install(self, project: Path | None) -> list[str]:
-        folder = _folder(project)
-        install.add(folder)
-        lines = [f"Added stackd to {install.HOOKS} and {install.CONFIG} in {folder}"]
+        place = install.Place(project)
+        place.write()
+        lines = [f"Added stackd to hooks.json and config.toml in {place.folder}"]
         if project:
             lines += ["They work on this machine only, so leave them out of git.", doctor.TRUST]
         return [
@@ -27,12 +28,20 @@ class Codex(Host):
         ]
 
     def uninstall(self, project: Path | None) -> list[str]:
-        folder = _folder(project)
-        removed = install.remove(folder)
+        place = install.Place(project)
+        removed, folder = place.remove(), place.folder
         return [f"Removed stackd from {folder}" if removed else f"stackd is not in {folder}"]
 
     def installs(self, project: Path) -> list[Install]:
-        return [Install(f, f != install.user_folder()) for f in doctor.installed(project)]
+        return [Install(place.folder, place.in_project) for place in install.places(project)]
+
+    def warnings(self, project: Path) -> list[str]:
+        """One hook that Codex cannot read makes it drop the whole file."""
+        try:
+            shared = self.on_path and any(place.shared for place in install.places(project))
+            return listing.ours(self.program, project)[1] if shared else []
+        except UserError as error:
+            return [str(error)]
 
     def checkups(self) -> dict[str, Callable[[Path], Results]]:
         return {
@@ -50,10 +59,6 @@ class Codex(Host):
     def rehearse(self, home: Path, model_url: str) -> dict[str, str]:
         rehearsal.prepare(home, model_url)
         return {}
-
-
-def _folder(project: Path | None) -> Path:
-    return project / ".codex" if project else install.user_folder()
 
 
 HOST = Codex()

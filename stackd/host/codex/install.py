@@ -1,245 +1,173 @@
 """Adding stackd to Codex's hooks.json and config.toml, and taking it out again."""
 
+import codecs
 import hashlib
 import json
 import os
 import re
-import shutil
-import tempfile
-import tomllib
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from stackd import paths
+from stackd.config import disk
 from stackd.errors import UserError
 from stackd.host.bridge import commands
-from stackd.host.codex import toml_text, wiring
+from stackd.host.bridge.jsonfile import File
+from stackd.host.codex import wiring
+from stackd.host.codex.config import Config
 
-HOOKS, CONFIG = "hooks.json", "config.toml"
 _SERVER = ("mcp_servers", commands.SERVER)
 _APPROVALS = ("hooks", "state")
-_BOM = "\ufeff"
-Json = dict[str, Any]
+Position = tuple[str, int, int]
+"""A handler's event, group and place in that. Codex keeps its approval under these."""
 
 
 def user_folder() -> Path:
     return Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex").resolve()
 
 
-def folders(project: Path) -> list[Path]:
-    return list(dict.fromkeys([user_folder(), project / ".codex"]))
+class Place:
+    """An install for one project or, with None, for the user."""
 
+    def __init__(self, project: Path | None) -> None:
+        self.folder = project / ".codex" if project else user_folder()
+        self.in_project = self.folder.resolve() != user_folder()
+        self.hooks = self.folder / "hooks.json"
+        self._groups = wiring.groups("project" if self.in_project else "user")
+        # It lists what was there and empty before the install, and so must stay after it.
+        name = hashlib.sha256(bytes(self.folder)).hexdigest()[:16]
+        self._receipt = paths.state_dir() / f"codex-{name}.json"
 
-def add(folder: Path) -> None:
-    hooks, config = _read(folder / HOOKS), _read(folder / CONFIG)
-    with _naming(folder / HOOKS):
-        document = _parse_hooks(hooks)
-        fresh = not _has_ours(document)
-        changed = _with_hooks(document, folder)
-    with _naming(folder / CONFIG):
-        mark, text = _split(config)
-        if not _server_is_current(text):
-            own = toml_text.table(text, _SERVER)
-            if own and not _is_our_server(own):
-                raise ValueError("it has another MCP server named stackd")
-            text = toml_text.remove(text, _SERVER) if own else text
-            text = toml_text.add(text, _SERVER, own | wiring.server())
-    if fresh:
-        before = {"hooks": hooks, "config": config is not None, "folder": folder.exists()}
-        paths.private_dir(_record(folder).parent)
-        _record(folder).write_text(json.dumps(before))
-    texts: dict[Path, str | None] = {folder / CONFIG: mark + text}
-    _write(texts | ({folder / HOOKS: _dump(document, hooks)} if changed else {}))
-
-
-def remove(folder: Path) -> bool:
-    """Whether there was anything to remove."""
-    before: Json = {}
-    with suppress(OSError, ValueError):
-        before = json.loads(_record(folder).read_text())
-    hooks, texts, moves = _read(folder / HOOKS), dict[Path, str | None](), {}
-    with _naming(folder / HOOKS):
-        document = _parse_hooks(hooks)
-        if _has_ours(document):
-            moves = _without_hooks(document)
-            same = toml_text.pruned(_parse_hooks(before.get("hooks"))) == toml_text.pruned(document)
-            texts[folder / HOOKS] = before.get("hooks") if same else _dump(document, hooks)
-    for place in dict.fromkeys([folder, user_folder()]):
-        config = _read(place / CONFIG)
-        with _naming(place / CONFIG):
-            mark, text = _split(config)
-            if place == user_folder():
-                text = _move_approvals(text, folder / HOOKS, moves)
-            if place == folder and _is_our_server(toml_text.table(text, _SERVER)):
-                text = toml_text.remove(text, _SERVER)
-        if mark + text != (config or ""):
-            made = place == folder and not before.get("config")
-            texts[place / CONFIG] = None if made and not text.strip() else mark + text
-    _write(texts)
-    _record(folder).unlink(missing_ok=True)
-    if before.get("folder") is False:
+    @property
+    def installed(self) -> bool:
+        """A file that cannot be read is `doctor`'s to report."""
+        with suppress(UserError):
+            return _is_ours(Config(self.folder).table(_SERVER)) or any(_ours(File(self.hooks)))
         with suppress(OSError):
-            folder.rmdir()
-    return bool(texts)
+            return f'"{commands.SERVER}"'.encode() in self.hooks.read_bytes()
+        return False
 
+    @property
+    def current(self) -> bool:
+        server = Config(self.folder).table(_SERVER) or {}
+        return self._has_current_hooks(File(self.hooks)) and server == server | wiring.server()
 
-def present(folder: Path) -> bool:
-    """Also in a file that does not parse."""
-    for name, sign in ((HOOKS, b'"stackd"'), (CONFIG, b"stackd.host.bridge")):
-        with suppress(OSError):
-            if sign in (folder / name).read_bytes():
-                return True
-    return False
+    @property
+    def shared(self) -> bool:
+        """The user has hooks of their own in the file."""
+        return not all(commands.is_ours(handler) for _, handler in _handlers(File(self.hooks)))
 
+    def write(self) -> None:
+        file, config, empties = File(self.hooks), Config(self.folder), self._empties()
+        approvals = Config(user_folder()) if self.in_project else config
+        if file.text is not None and self.hooks.read_bytes().startswith(codecs.BOM_UTF8):
+            raise UserError(
+                f"{self.hooks}, line 1: Codex ignores this file for its byte order mark. "
+                "Save it as UTF-8 without one. stackd has changed nothing."
+            )
+        own = config.table(_SERVER)
+        if own is None:
+            found = [self.folder] * self.folder.is_dir() + [config.path] * config.exists
+            empties |= {str(path): "" for path in found}
+        elif not _is_ours(own):
+            raise config.refusal("it has another MCP server named stackd")
+        if (server := (own or {}) | wiring.server()) != own:
+            if own:
+                config.remove(_SERVER)
+            config.add(_SERVER, server)
+        if not self._has_current_hooks(file):
+            self._strip(file, approvals, empties)
+            for event, group in self._groups.items():
+                empties |= file.add(("hooks", event), group)
+        self._require_access(file, config, approvals)
+        paths.private_dir(self._receipt.parent)
+        disk.replace(self._receipt, json.dumps(empties).encode())
+        # The hooks come last, as they fail without the server.
+        for each in dict.fromkeys([config, approvals]):
+            each.save()
+        file.save()
 
-def current(folder: Path) -> bool:
-    """Whether `add` would change nothing."""
-    with _naming(folder / HOOKS):
-        changed = _with_hooks(_parse_hooks(_read(folder / HOOKS)), folder)
-    with _naming(folder / CONFIG):
-        return _server_is_current(_split(_read(folder / CONFIG))[1]) and not changed
+    def remove(self) -> bool:
+        """False if there was nothing to remove."""
+        file, config, empties = File(self.hooks), Config(self.folder), self._empties()
+        approvals = Config(user_folder()) if self.in_project else config
+        found = any(_ours(file))
+        self._strip(file, approvals, empties)
+        if _is_ours(config.table(_SERVER)):
+            config.remove(_SERVER)
+        self._require_access(file, config, approvals)
+        file.save()
+        config.save(keep_empty=str(config.path) in empties)
+        if self.in_project:
+            approvals.save()
+        if (found or config.changed) and str(self.folder) not in empties:
+            with suppress(OSError):
+                self.folder.rmdir()
+        self._receipt.unlink(missing_ok=True)
+        return found or config.changed
 
-
-def _parse_hooks(text: str | None) -> Json:
-    def once(pairs: list[tuple[str, Any]]) -> Json:
-        names = [name for name, _ in pairs]
-        if twice := next((name for name in names if names.count(name) > 1), None):
-            raise ValueError(f"it has the key {json.dumps(twice)} twice")
-        return dict(pairs)
-
-    text = _split(text)[1]
-    document = json.loads(text, object_pairs_hook=once) if text.strip() else {}
-    events = document.get("hooks", {}) if isinstance(document, dict) else None
-    if not isinstance(events, dict):
-        raise ValueError('it should be an object, with an object under "hooks"')
-    for event, groups in events.items():
-        if not isinstance(groups, list) or not all(
-            isinstance(group, dict) and isinstance(group.get("hooks", []), list) for group in groups
-        ):
-            raise ValueError(f'{json.dumps(event)} should be a list of objects with "hooks" lists')
-    return dict(document)
-
-
-def _handlers(document: Json) -> Iterator[tuple[str, Any]]:
-    """Each handler, after the end of the key under which Codex keeps its approval."""
-    for event, groups in document.get("hooks", {}).items():
-        name = re.sub("(?<=.)(?=[A-Z])", "_", event).lower()
-        for index, group in enumerate(groups):
-            for place, handler in enumerate(group.get("hooks", [])):
-                yield f"{name}:{index}:{place}", handler
-
-
-def _has_ours(document: Json) -> bool:
-    return any(commands.is_ours(handler) for _, handler in _handlers(document))
-
-
-def _with_hooks(document: Json, folder: Path) -> bool:
-    """Whether that changed it. No hook moves, as its approval goes by its position."""
-    before = json.dumps(document, sort_keys=True)
-    for event, ours in wiring.groups("user" if folder == user_folder() else "project").items():
-        groups = document.setdefault("hooks", {}).setdefault(event, [])
-        found = [h for group in groups for h in group.get("hooks", []) if commands.is_ours(h)]
-        if found:
-            found[0].clear()
-            found[0].update(ours["hooks"][0])
-        else:
-            groups.append(ours)
-    return json.dumps(document, sort_keys=True) != before
-
-
-def _without_hooks(document: Json) -> dict[str, str | None]:
-    """Gives each handler's old position, and its new one if it is left."""
-    before = list(_handlers(document))
-    for event, groups in list(document["hooks"].items()):
-        for group in list(groups):
-            if any(map(commands.is_ours, group.get("hooks", []))):
-                group["hooks"] = [h for h in group["hooks"] if not commands.is_ours(h)]
-                groups[:] = [g for g in groups if g is not group or g["hooks"]]
-                if not groups:
-                    del document["hooks"][event]
-    after = {id(handler): key for key, handler in _handlers(document)}
-    return {key: after.get(id(handler)) for key, handler in before}
-
-
-def _move_approvals(text: str, file: Path, moves: dict[str, str | None]) -> str:
-    """Forget those of stackd's hooks, and let the user's follow their hooks to the new places."""
-    for old, new in moves.items():
-        keys = (*_APPROVALS, f"{file}:{old}")
-        if old != new and toml_text.table(text, keys):
-            moved = new and toml_text.rename(text, keys, f"{file}:{new}")
-            text = moved or toml_text.remove(text, keys)
+    def _strip(self, file: File, approvals: Config, empties: dict[str, str]) -> None:
+        """Take stackd's hooks out, and let the approval of the user's own follow them."""
+        before = list(_handlers(file))
+        while position := next(_ours(file), None):
+            group = ("hooks", *position[:2])
+            alone = len(file.get((*group, "hooks"), list)) == 1
+            file.remove(group if alone else (*group, "hooks", position[2]), empties)
+        after = (position for position, _ in _handlers(file))
+        for old, handler in before:
+            new = None if commands.is_ours(handler) else next(after)
+            keys = (*_APPROVALS, self._key(old))
+            if new == old or approvals.table(keys) is None:
+                continue
+            if new:
+                approvals.rename(keys, self._key(new))
+            else:
+                approvals.remove(keys)
             # Codex writes this header with its first approval.
-            if tomllib.loads(text).get("hooks", {}).get("state") == {}:
-                text = toml_text.remove(text, _APPROVALS)
-    return text
+            if approvals.table(_APPROVALS) == {}:
+                approvals.remove(_APPROVALS)
+
+    def _key(self, position: Position) -> str:
+        event = re.sub("(?<=.)(?=[A-Z])", "_", position[0]).lower()
+        return f"{self.hooks}:{event}:{position[1]}:{position[2]}"
+
+    def _has_current_hooks(self, file: File) -> bool:
+        found = [(event, file.get(("hooks", event, group))) for event, group, _ in _ours(file)]
+        return len(found) == len(self._groups) and dict(found) == self._groups
+
+    def _empties(self) -> dict[str, str]:
+        with suppress(OSError, ValueError):
+            return dict(json.loads(self._receipt.read_bytes()))
+        return {}
+
+    def _require_access(self, file: File, *configs: Config) -> None:
+        """Replacing a file would succeed even where it is read-only."""
+        changed = [config.path for config in configs if config.changed]
+        for path in changed + [file.path] * (file.text != File(file.path).text):
+            target = path.resolve()
+            if any(p.exists() and not os.access(p, os.W_OK) for p in (target, target.parent)):
+                raise UserError(f"{target}: it cannot be written. stackd has changed nothing.")
 
 
-def _is_our_server(server: Json) -> bool:
-    return "stackd.host.bridge" in str(server.get("args"))
+def places(project: Path) -> list[Place]:
+    """The installs that Codex finds in this project."""
+    own = Place(project)
+    return [place for place in (Place(None), *[own] * own.in_project) if place.installed]
 
 
-def _server_is_current(text: str) -> bool:
-    own = toml_text.table(text, _SERVER)
-    return own == own | wiring.server()
+def _handlers(file: File) -> Iterator[tuple[Position, Any]]:
+    for event, groups in (file.get(("hooks",)) or {}).items():
+        for number, group in enumerate(groups if isinstance(groups, list) else ()):
+            handlers = group.get("hooks") if isinstance(group, dict) else None
+            for index, handler in enumerate(handlers if isinstance(handlers, list) else ()):
+                yield (event, number, index), handler
 
 
-def _dump(document: Json, like: str | None) -> str:
-    """With the file's indent and line ends, but no byte order mark, which Codex cannot read."""
-    indent = re.search(r"\n([ \t]+)\S", like or "")
-    text = json.dumps(document, indent=indent[1] if indent else 2, ensure_ascii=False) + "\n"
-    return text.replace("\n", "\r\n") if "\r\n" in (like or "") else text
+def _ours(file: File) -> Iterator[Position]:
+    return (position for position, handler in _handlers(file) if commands.is_ours(handler))
 
 
-def _record(folder: Path) -> Path:
-    """What was there before the install."""
-    name = hashlib.sha256(bytes(folder)).hexdigest()[:16]
-    return paths.state_dir() / "installs" / f"codex-{name}.json"
-
-
-def _split(text: str | None) -> tuple[str, str]:
-    """The byte order mark, if there is one, and the rest."""
-    return (_BOM, text[1:]) if text and text.startswith(_BOM) else ("", text or "")
-
-
-@contextmanager
-def _naming(file: Path) -> Iterator[None]:
-    try:
-        yield
-    except json.JSONDecodeError as error:
-        cause = f"line {error.lineno}: {error.msg}"
-    except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
-        cause = f"line {line}: it is not UTF-8"
-    except tomllib.TOMLDecodeError as error:
-        cause = re.sub(r"(.*) \(at (line \d+|end of document).*", r"\2: \1", str(error))
-    except (ValueError, TypeError, AttributeError, RecursionError) as error:
-        cause = str(error)
-    else:
-        return
-    raise UserError(f"{file}: {cause}. Nothing was changed.")
-
-
-def _read(file: Path) -> str | None:
-    with _naming(file), suppress(FileNotFoundError):
-        return file.read_bytes().decode()
-    return None
-
-
-def _write(texts: dict[Path, str | None]) -> None:
-    """Each file whole or not at all, through its link and with its mode. None deletes it."""
-    targets = {file.resolve(): text for file, text in texts.items() if text != _read(file)}
-    for file in targets:
-        if not all(os.access(each, os.W_OK) for each in (file, file.parent) if each.exists()):
-            raise UserError(f"{file} cannot be written. Nothing was changed.")
-    for file, text in targets.items():
-        if text is None:
-            file.unlink()
-            continue
-        file.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.NamedTemporaryFile(dir=file.parent, delete=False) as draft:
-            draft.write(text.encode(errors="backslashreplace"))
-        if file.exists():
-            shutil.copymode(file, draft.name)
-        Path(draft.name).replace(file)
+def _is_ours(server: dict[str, Any] | None) -> bool:
+    return "stackd.host.bridge" in str(server and server.get("args"))

@@ -33,7 +33,7 @@ def ours(
 ) -> tuple[list[Listed], list[str]]:
     """stackd's hooks in that folder, and Codex's complaints about any hooks there."""
     try:
-        found = _ask([program, *flags, "app-server"], folder, env)["data"][0]
+        found = ask([program, *flags], folder, env)
         hooks = [
             Listed(
                 hook["key"],
@@ -50,7 +50,9 @@ def ours(
         raise UserError("Codex lists its hooks in a form that this stackd does not know.") from None
 
 
-def _ask(command: list[str], folder: Path, env: dict[str, str] | None) -> Any:
+def ask(codex: list[str], folder: Path, env: dict[str, str] | None) -> Any:
+    """All of Codex's answer for that folder."""
+    command = [*codex, "app-server"]
     client = {"clientInfo": {"name": "stackd", "version": __version__}}
     requests = [
         {"id": 1, "method": "initialize", "params": client},
@@ -95,4 +97,4 @@ def _ask(command: list[str], folder: Path, env: dict[str, str] | None) -> Any:
         readers[1].join(1)
         cause = answer.get("error", {}).get("message") or "".join(log[-6:]) or "It gave no answer."
         raise UserError(f"Codex did not list its hooks. {one_line(cause, 400)}")
-    return answer["result"]
+    return answer["result"]["data"][0]

@@ -1,14 +1,19 @@
 """Changing a few tables of someone's TOML, so that every other byte stays."""
 
 import re
-import tomllib
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
 import tomlkit
+from tomlkit.exceptions import TOMLKitError
 
 Keys = tuple[str, ...]
+
+
+def load(text: str) -> dict[str, Any]:
+    """Not by tomllib, as Codex takes TOML 1.1."""
+    return tomlkit.parse(text).unwrap()
 
 
 def inline(value: object) -> str:
@@ -18,14 +23,6 @@ def inline(value: object) -> str:
     if isinstance(value, list):
         return f"[{', '.join(map(inline, value))}]"
     return str(tomlkit.item(value).as_string())
-
-
-def table(text: str, keys: Keys) -> dict[str, Any]:
-    """Empty if there is none."""
-    found: Any = tomllib.loads(text)
-    for key in keys:
-        found = found.get(key) if isinstance(found, dict) else None
-    return found if isinstance(found, dict) else {}
 
 
 def add(text: str, keys: Keys, values: dict[str, Any]) -> str:
@@ -75,8 +72,8 @@ def rename(text: str, keys: Keys, name: str) -> str:
 def _header(line: str) -> Keys:
     keys: list[str] = []
     if line.lstrip().startswith("["):
-        with suppress(tomllib.TOMLDecodeError):
-            found = tomllib.loads(line)
+        with suppress(TOMLKitError):
+            found = load(line)
             while isinstance(found, dict) and found:
                 ((key, found),) = found.items()
                 keys.append(key)
@@ -85,21 +82,21 @@ def _header(line: str) -> Keys:
 
 def _checked(text: str, change: Callable[[Any], None], edited: str) -> str:
     """The edited text if it means what it should. In an inline table, tomlkit has to do it."""
-    wanted = tomllib.loads(text)
+    wanted = load(text)
     change(wanted)
-    with suppress(tomllib.TOMLDecodeError):
-        if pruned(tomllib.loads(edited)) == pruned(wanted):
+    with suppress(TOMLKitError):
+        if _pruned(load(edited)) == _pruned(wanted):
             return edited
     document = tomlkit.parse(text)
     change(document)
     edited = tomlkit.dumps(document)
-    if pruned(tomllib.loads(edited)) != pruned(wanted):
-        raise ValueError("stackd cannot change it without changing other settings")
+    if _pruned(load(edited)) != _pruned(wanted):
+        raise ValueError("It would change other settings.")
     return edited
 
 
-def pruned(value: object) -> object:
+def _pruned(value: object) -> object:
     """Without the keys that hold an empty table or list."""
     if not isinstance(value, dict):
         return value
-    return {key: kept for key, item in value.items() if (kept := pruned(item)) not in ({}, [])}
+    return {key: kept for key, item in value.items() if (kept := _pruned(item)) not in ({}, [])}

@@ -141,7 +141,7 @@ class Run:
             result.continuations = session.spent.continuations
 
     @property
-    def hosts_cost(self) -> float:
+    def hosts_cost(self) -> float | None:
         """By the host's own sum, which is whole only once it is closed."""
         return self._host.cost
 
