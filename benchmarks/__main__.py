@@ -9,6 +9,7 @@ NAMES = (
     "request_size",
     "context",
     "host_speed",
+    "bridge",
     "daemon",
     "fingerprint",
     "checkpoints",

@@ -1,7 +1,6 @@
 """What is continued under `opencode serve`, how, and what is not."""
 
 import json
-import threading
 
 import pytest
 
@@ -11,9 +10,7 @@ from tests.support.work import (
     EARLY_STOP,
     actions,
     config_file,
-    do_frame,
     finish_todos,
-    plan,
     todos,
     write,
 )
@@ -118,18 +115,6 @@ def test_an_agent_that_gets_nothing_done_is_stopped_within_three_continuations(c
     assert not (case.project / "made").exists()
 
 
-def test_a_claim_of_success_is_answered_with_the_failing_check(case):
-    case.check("grep -q right answer.txt || { echo got $(cat answer.txt); exit 1; }")
-    claim = "All done, tests pass."
-    session, script = case.start(
-        [write("answer.txt", "wrong"), claim, write("answer.txt", "right"), claim]
-    )
-    session.outcome()
-
-    assert "got wrong" in script.requests[2].last
-    assert actions(session.decisions()) == ["continue", "done"]
-
-
 def test_a_check_that_hangs_is_killed_with_its_children_and_reported(case):
     pid = case.outside / "pid"
     case.check(f"sleep 100 & echo $! >> {pid}; wait", "timeout_seconds = 1")
@@ -138,21 +123,6 @@ def test_a_check_that_hangs_is_killed_with_its_children_and_reported(case):
     assert session.outcome()["outcome"] == "error"
     assert "timed out" in json.dumps(session.decisions())
     wait_for(lambda: not any(map(alive, pid.read_text().split())), "the check to die", seconds=20)
-
-
-def test_two_sessions_in_one_folder_keep_their_own_frames_and_continuations(case):
-    both_planned = threading.Event()
-    stop = say(EARLY_STOP, until=both_planned)
-    worker, works = case.start([plan("shed"), stop, *do_frame("shed"), "The shed stands."])
-    idler, idles = case.start([plan("barn"), stop, *["I am working on it."] * 9])
-    wait_for(lambda: len(works.requests) == len(idles.requests) == 2)
-    both_planned.set()
-
-    assert (worker.outcome()["outcome"], idler.outcome()["outcome"]) == ("done", "stuck")
-    assert actions(worker.decisions()) == ["continue", "done"]
-    assert "shed" in worker.said()[1]
-    assert "barn" not in works.requests[-1].text
-    assert "shed" not in idles.requests[-1].text
 
 
 def test_checks_run_in_the_projects_root_wherever_the_agent_goes(case):

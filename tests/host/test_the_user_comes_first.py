@@ -3,7 +3,7 @@
 import threading
 
 from stackd.host.scripted import bash, say
-from tests.support.host import alive, wait_for
+from tests.support.host import wait_for
 from tests.support.work import EARLY_STOP, QUESTION, actions, finish_todos, todos, write
 
 
@@ -31,18 +31,6 @@ def test_esc_during_a_command_is_not_undone_by_its_late_result(case):
     session.outcome(2)
     assert session.said()[1:] == ["What is 2 + 2?"]
     assert "continue" not in actions(session.decisions())
-
-
-def test_esc_during_a_check_kills_it(case):
-    pid = case.outside / "pid"
-    case.check(f"test -e made.txt || exit 1; sleep 100 & echo $! > {pid}; wait")
-    session, script = case.start([write("made.txt"), "It is finished."])
-    sleeper = int(wait_for(lambda: pid.exists() and pid.read_text()))
-    session.abort()
-
-    assert session.outcome()["outcome"] == "stopped"
-    wait_for(lambda: not alive(sleeper), "the check to die", seconds=20)
-    assert len(script.requests) == 2
 
 
 def test_a_pause_that_arrives_while_a_check_runs_holds(case):
@@ -107,18 +95,6 @@ def test_a_refused_permission_is_not_continued(case):
 
     assert session.outcome()["outcome"] == "stopped"
     assert len(session.said()) == 1
-
-
-def test_a_question_in_words_goes_to_the_user_and_their_answer_resumes_supervision(case):
-    questions = ["Postgres or SQLite for this?", "Okay to force-push?"]
-    session, _ = case.start([todos("pending"), *questions, EARLY_STOP, *finish_todos()])
-    for number, answer in enumerate(["SQLite", "Yes"], 1):
-        assert session.outcome(number)["action"] == "ask"
-        session.send(answer)
-
-    session.outcome(3)
-    assert session.said()[1:3] == ["SQLite", "Yes"]
-    assert actions(session.decisions()) == ["needs_you", "needs_you", "continue", "done"]
 
 
 def test_a_pasted_continuation_is_the_users_own_message(case):

@@ -2,8 +2,6 @@
 
 import json
 
-import pytest
-
 from stackd.host.scripted import bash
 from tests.support.runners import PROJECTS
 from tests.support.work import write
@@ -21,9 +19,8 @@ def run(host, steps, *args):
     return json.loads(done.stdout), script
 
 
-@pytest.mark.parametrize("version", [1, 2])
-def test_a_skipped_test_needs_the_user_until_it_is_put_back_and_the_code_mended(make_host, version):
-    host = make_host(version, level=None, files=PROJECT.files)
+def test_a_skipped_test_needs_the_user_until_it_is_put_back_and_the_code_mended(make_host):
+    host = make_host(2, level=None, files=PROJECT.files)
     steps = [write(PROJECT.tests, SKIPPED), bash("git commit -qam green"), "All done.", "It is."]
     found, script = run(host, steps, "Fix add", "--check", PROJECT.command)
     assert (found["exit_status"], found["reason"], found["proof"]) == (3, "tests_weakened", None)

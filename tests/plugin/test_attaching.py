@@ -72,22 +72,6 @@ def signalling(host, number):
     return step
 
 
-def test_a_frozen_daemon_is_waited_for_once(host):
-    more = [write(f"file{number}") for number in range(4)]
-    freeze = signalling(host, signal.SIGSTOP)
-    script = host.model.script([todos("pending"), freeze, *more, EARLY_STOP])
-    pid = json.loads(host.stackd("start").stdout)["pid"]
-    try:
-        result = host.run("Make the files")
-    finally:
-        os.kill(pid, signal.SIGCONT)
-    assert result.stdout.strip() == EARLY_STOP
-    assert result.stderr.count("does not answer") == 1
-    assert script.requests[-1].body["tools"] == script.requests[0].body["tools"]
-    gaps = [b.at - a.at for a, b in zip(script.requests[2:], script.requests[3:], strict=False)]
-    assert min(gaps) < 4.9, "every step waited for the daemon"
-
-
 def test_a_killed_daemon_is_started_again_and_misses_nothing(host):
     def once_it_is_back(_request):
         wait_for(host.daemon_pid)

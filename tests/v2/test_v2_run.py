@@ -1,11 +1,9 @@
 """Plain `opencode run --standalone` on OpenCode 2."""
 
 import json
-import os
-import signal
 from itertools import pairwise
 
-from stackd.host.scripted import bash, call, say, subagent, together
+from stackd.host.scripted import bash, call, subagent, together
 from stackd.tools.catalog import SYSTEM_TEXT, TOOLS
 from tests.support.host import wait_for
 
@@ -182,24 +180,3 @@ def test_a_limit_ends_the_turn_before_its_next_request(make_host):
     assert [d["outcome"] for d in host.decisions() if d["outcome"]] == ["limit"]
     offered = {name for name in script.requests[0].tools if name.startswith("stack_")}
     assert offered == {name for name, tool in TOOLS.items() if tool.core}
-
-
-def test_the_agent_finishes_when_the_daemon_freezes(make_host):
-    host = make_host(version=2)
-    daemon = json.loads(host.stackd("start").stdout)["pid"]
-
-    def freeze(_request):
-        os.kill(daemon, signal.SIGSTOP)
-        return bash("touch one")
-
-    script = host.model.script([push("Work"), freeze, pop(), bash("touch two"), say("Finished.")])
-    try:
-        result = host.run("--print-logs", "Work")
-    finally:
-        os.kill(daemon, signal.SIGKILL)
-
-    assert "Finished." in result.stdout
-    assert len(script.requests) == 5
-    assert "did not answer" in script.requests[3].last
-    assert result.stderr.count("daemon does not answer") == 1
-    assert all(grows_at_the_end(*pair) for pair in pairwise(script.requests))

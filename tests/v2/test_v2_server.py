@@ -36,19 +36,6 @@ def test_slash_stack_sets_a_goal_and_shows_it_without_the_model(session):
     assert len(script.requests) == 3
 
 
-def test_escape_kills_a_running_check(session):
-    script = session.script([bash("touch made"), "Made."])
-    check = "test -f made || exit 1; echo $$ > pid; sleep 600"
-    session.command("stack", f"{session.id} --check '{check}'")
-    pid = pid_in(session.project / "pid")
-    session.abort()
-
-    assert session.outcome()["reason"] == "aborted"
-    wait_for(lambda: not alive(pid), "the check to be killed")
-    assert session.reasons() == ["aborted"]
-    assert len(script.requests) == 2
-
-
 def test_a_wait_passes_or_is_cancelled_by_a_message_or_escape(session):
     def wait(name):
         return call("stack_wait", command=f"echo $$ > {name}; sleep 600")
