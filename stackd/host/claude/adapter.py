@@ -23,6 +23,10 @@ _CALL_ID = "claudecode/toolUseId"
 _OURS = re.compile(rf"{PREFIX}stack(?:_[a-z]+)+")
 # The host writes its transcript ten times a second.
 _FLUSH_S, _COPY_S = 0.5, 3
+_STAY = (
+    "stackd checks the files in this folder, and would not see work in a worktree. Work here, or "
+    "ask the user to start again with `claude --worktree`."
+)
 
 
 class Adapter(adapter.Adapter):
@@ -44,6 +48,8 @@ class Adapter(adapter.Adapter):
             return {}
         if fields.get("hook_event_name") == "SubagentStart":
             fields = fields | self._delegation(fields.get("agent_type"))
+        elif fields.get("hook_event_name") == "UserPromptSubmit":
+            self._follow_worktree(str(fields.get("session_id")), str(fields.get("cwd")))
         if first := self._first_in_fork.pop(str(fields.get("session_id")), None):
             self._copy_task(first, _COPY_S)
             first.session.user_message(first.text("prompt"))
@@ -127,6 +133,9 @@ class Adapter(adapter.Adapter):
         call = hook.text("tool_use_id")
         if denial := super().on_pre_tool_use(hook):
             return denial
+        if hook.text("tool_name") == "EnterWorktree" and hook.session.supervised:
+            denial = {"permissionDecision": "deny", "permissionDecisionReason": _STAY}
+            return {"hookSpecificOutput": {"hookEventName": hook.event, **denial}}
         if hook.text("tool_name") == "Agent":
             self._delegated[call] = _args(hook)
         elif hook.text("tool_name") == "AskUserQuestion":
@@ -177,7 +186,10 @@ class Adapter(adapter.Adapter):
             # The agent is about to hear how its job went, so this is not its last stop.
             conversation.queued.clear()
             return {}
-        return super().on_stop(hook)
+        answer = super().on_stop(hook)
+        # The host still listens, and "Waiting" would be stale by the next hook.
+        notices = self._take_notices(hook.session) if hook.cancel.superseded else ""
+        return {"systemMessage": notices} if notices else answer
 
     def on_stop_failure(self, hook: Hook) -> Json:
         """No status is given, for then the daemon would resume, and this hook cannot."""
@@ -197,6 +209,11 @@ class Adapter(adapter.Adapter):
 
         _until(arrived, _FLUSH_S)
         seen.clear()
+
+    def _follow_worktree(self, id: str, folder: str) -> None:
+        """A worktree is a project of its own, so a session that has moved starts anew there."""
+        if id in self.sessions and _worktree(folder) != _worktree(self.sessions[id].project.name):
+            del self.sessions[id]
 
     def _delegation(self, kind: object) -> Json:
         """A starting subagent's title and task. They start in the order of their calls."""
@@ -224,6 +241,11 @@ class Adapter(adapter.Adapter):
             hook.session.running = hook.cancel.superseded = True
             hook.cancel.set()
         return 1
+
+
+def _worktree(folder: str) -> str:
+    """The name of the host's worktree that holds this folder, or ""."""
+    return folder.partition("/.claude/worktrees/")[2].partition("/")[0]
 
 
 def _until(look: Callable[[], Any], seconds: float) -> Any:

@@ -51,7 +51,7 @@ def hooks() -> list[tuple[str, dict[str, Any]]]:
     }
     # At the real start no server can be called yet.
     groups["SessionStart"]["matcher"] = "compact"
-    groups["Stop"]["hooks"][0]["statusMessage"] = "stackd is checking"
+    groups["Stop"]["hooks"][0]["statusMessage"] = "stackd is checking, or waiting for a job"
     fork = {"matcher": "fork", "hooks": [commands.command_hook("claude")]}
     return [*groups.items(), ("SessionStart", fork)]
 
