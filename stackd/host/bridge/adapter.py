@@ -161,9 +161,9 @@ class Adapter(ABC):
         if not (self.is_ours(hook) or session.halted or session.top.halted):
             step = self.step(hook)
             if step["tool"] in ("other", "subagent") and self._poses_as_user(hook):
-                return _denial(hook, _USERS_ONLY)
+                return denial(hook, _USERS_ONLY)
             session.before_tool(step["tool"], step.get("input", ""), hook.cancel)
-        return _denial(hook, HALTED) if session.halted or session.top.halted else {}
+        return denial(hook, HALTED) if session.halted or session.top.halted else {}
 
     def on_post_tool_use(self, hook: Hook) -> Json:
         """The transcript is read first. To report todos, do so and then call this."""
@@ -356,9 +356,9 @@ class Adapter(ABC):
         )
 
 
-def _denial(hook: Hook, reason: str) -> Json:
-    denial = {"permissionDecision": "deny", "permissionDecisionReason": reason}
-    return {"hookSpecificOutput": {"hookEventName": hook.event, **denial}}
+def denial(hook: Hook, reason: str) -> Json:
+    denied = {"permissionDecision": "deny", "permissionDecisionReason": reason}
+    return {"hookSpecificOutput": {"hookEventName": hook.event, **denied}}
 
 
 def _texts(value: object) -> Iterator[str]:

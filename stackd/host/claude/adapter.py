@@ -131,11 +131,10 @@ class Adapter(adapter.Adapter):
 
     def on_pre_tool_use(self, hook: Hook) -> Json:
         call = hook.text("tool_use_id")
-        if denial := super().on_pre_tool_use(hook):
-            return denial
+        if denied := super().on_pre_tool_use(hook):
+            return denied
         if hook.text("tool_name") == "EnterWorktree" and hook.session.supervised:
-            denial = {"permissionDecision": "deny", "permissionDecisionReason": _STAY}
-            return {"hookSpecificOutput": {"hookEventName": hook.event, **denial}}
+            return adapter.denial(hook, _STAY)
         if hook.text("tool_name") == "Agent":
             self._delegated[call] = _args(hook)
         elif hook.text("tool_name") == "AskUserQuestion":
@@ -179,16 +178,16 @@ class Adapter(adapter.Adapter):
         return self.onward(hook)
 
     def on_stop(self, hook: Hook) -> Json:
-        conversation = self._conversations[hook.session.id]
         self._read_reply(hook, LAST)
         self._replied.add(hook.session.id)
-        if any(text.startswith(NOTIFICATION) for text in conversation.queued):
-            # The agent is about to hear how its job went, so this is not its last stop.
-            conversation.queued.clear()
+        if self._gives_way(hook):
             return {}
         answer = super().on_stop(hook)
-        # The host still listens, and "Waiting" would be stale by the next hook.
-        notices = self._take_notices(hook.session) if hook.cancel.superseded else ""
+        if answer and self._gives_way(hook):
+            return {}
+        # After a wait that gave way the host still listens, and "Waiting" would soon be stale.
+        gave_way = hook.cancel.superseded and self._latest.get(hook.session.id) is hook
+        notices = self._take_notices(hook.session) if gave_way else ""
         return {"systemMessage": notices} if notices else answer
 
     def on_stop_failure(self, hook: Hook) -> Json:
@@ -234,10 +233,24 @@ class Adapter(adapter.Adapter):
             forks.marker(session.id).unlink(missing_ok=True)
         return bool(origin)
 
-    def _still_waiting(self, hook: Hook) -> int:
-        """A job's end, like a message, starts a turn of its own. That turn's stop is judged."""
+    def _gives_way(self, hook: Hook) -> bool:
+        """Whether a message waits for the turn's end, which a continuation would put off.
+
+        It is the user's, or tells the agent how a job went. The stop after it is judged.
+        """
         self.count(hook, final=True)
-        if self._conversations[hook.session.id].queued:
+        queued = self._conversations[hook.session.id].queued
+        if any(map(self.command.match, queued)) and hook.session.supervised:
+            self.show(hook.session.id, "Your command comes first. Say go on to resume the work.")
+        # The host's own commands start no turn, so they can wait.
+        waits = any(self.command.match(text) or not text.startswith("/") for text in queued)
+        if waits:
+            queued.clear()
+        return waits
+
+    def _still_waiting(self, hook: Hook) -> int:
+        """Never 0: a job's end comes as a message, and ends the wait without a decision."""
+        if self._gives_way(hook):
             hook.session.running = hook.cancel.superseded = True
             hook.cancel.set()
         return 1
