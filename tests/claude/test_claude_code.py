@@ -54,7 +54,8 @@ def test_a_run_outlasts_a_compaction_an_open_task_and_work_in_the_background(hos
     )
     job = f"until test -f {go}; do sleep 0.1; done; touch made"
     host.model.script([bash(job), "Made."], when="Make the file")
-    run = host.spawn(*host.stackd_command("run", "--json", "Build it", "--check", "test -f made"))
+    terms = ("--check", "test -f made", "--max-minutes", "2")
+    run = host.spawn(*host.stackd_command("run", "--json", "Build it", *terms))
     assert any("Waiting for 1 job" in line for line in run.stderr)
     go.touch()
     result = json.loads(run.communicate()[0])

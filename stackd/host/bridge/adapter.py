@@ -305,7 +305,8 @@ class Adapter(ABC):
         except Exception:
             _log.exception("%s failed", event)
             return {}
-        notices = "" if cancel.is_set() else self._take_notices(session)
+        # What a subagent's hook says goes only to that subagent's transcript.
+        notices = "" if cancel.is_set() or session.parent else self._take_notices(session)
         return {**answer, "systemMessage": notices} if notices else answer
 
     def close(self) -> None:

@@ -45,7 +45,7 @@ class Link:
         self._on_outage = on_outage
         self._queue: deque[_Parcel] = deque()
         self._changed = threading.Condition()
-        self._known: set[str] = set()
+        self._known: set[tuple[str, str]] = set()
         self._trouble = ""
         threading.Thread(target=self._pump, daemon=True).start()
 
@@ -143,7 +143,7 @@ class Link:
                 self._changed.notify_all()
 
     def _deliver(self, parcel: _Parcel) -> None:
-        session = parcel.event["session"]
+        session = parcel.event["project"], parcel.event["session"]
         body = encode({**parcel.event, "follows": session in self._known}).encode()
         if len(body) > _BODY_LIMIT:
             # The daemon would hang up on it, which looks like an outage.

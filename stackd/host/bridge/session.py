@@ -54,6 +54,11 @@ class Session:
         self._asking: set[Cancel] = set()
         self._changed = threading.Condition()
 
+    @property
+    def supervised(self) -> bool:
+        """Its level is `auto`, by the daemon's last word."""
+        return bool(self._last.get("supervised"))
+
     def open(self, **fields: Any) -> None:
         self.opened = {"type": "session.opened", **fields}
         self.tell(**self.opened)

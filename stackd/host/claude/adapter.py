@@ -48,7 +48,7 @@ class Adapter(adapter.Adapter):
             return {}
         if fields.get("hook_event_name") == "SubagentStart":
             fields = fields | self._delegation(fields.get("agent_type"))
-        elif fields.get("hook_event_name") == "UserPromptSubmit":
+        elif "prompt" in fields and not str(fields["prompt"]).startswith(NOTIFICATION):
             self._follow_worktree(str(fields.get("session_id")), str(fields.get("cwd")))
         if first := self._first_in_fork.pop(str(fields.get("session_id")), None):
             self._copy_task(first, _COPY_S)
