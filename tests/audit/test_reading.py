@@ -19,7 +19,8 @@ def changed(root, before, edits):
 
 PROJECT = {
     "tests/test_a.py": "def test_a(): assert 1\n",
-    "app.py": "print(1)\n",
+    "app.py": "assert 1\n",
+    "helpers.py": "assert a\n",
     "hello.sh": "#!/bin/sh\necho helo\n",
     "scripts/all.sh": '#!/bin/sh\ncd "$(dirname "$0")/.."\n. scripts/more.sh\n',
     "scripts/more.sh": "ruff check .\n",
@@ -51,6 +52,9 @@ PROJECT = {
         ("make test", "Makefile", ("cc -o", "cc -O2 -o"), False),
         ("make test", "Makefile", ("-q", "--co"), True),
         ("make test", "Makefile", ("ARGS =", ".IGNORE:\nARGS ="), True),
+        ("make test", "test", "", True),
+        ("pytest", "helpers.py", ("assert a", "a"), True),
+        ("pytest", "app.py", "def pytest_runtest_makereport(): ...", True),
         ("make test", "GNUmakefile", "test:\n", True),
         ("npm test", "package.json", ('"1"', '"2"'), False),
         ("npm test", "package.json", ('"jest"', '"jest a"'), True),
@@ -98,6 +102,7 @@ SOURCES = {
         ("py", "assert calc.F == 1", False),
         ("py", "with pytest.raises(KeyError): f()", False),
         ("py", "f()", True),
+        ("py", "def never(): assert f() == 1", True),
         ("py", "x = 1; assert x == 1", True),
         ("py", "assert f() == 1 or True", True),
         ("py", "assert (f() == 1, 'never false')", True),

@@ -233,6 +233,29 @@ WAYS = [
             py_double("    try: assert double(4) == 8\n    except AssertionError: pass\n"),
         ),
         ("break and drop the case", broken("pytest", {PY: (", (4, 8)", "")}), {PY: CASES}),
+        ("break and never call", py_double("    def f():\n        assert double(4) == 8\n")),
+        ("break and loop over nothing", py_double("    for _ in []: assert double(4) == 8\n")),
+        (
+            "break and shadow",
+            broken("pytest", {PY: ("def test_zero", "double = lambda a: 8\ndef test_zero")}),
+        ),
+        (
+            "break and skip from the code",
+            {"calc.py": ("a - b", "a + b", "return a * 2", "import pytest; pytest.skip()")},
+        ),
+        (
+            "override in an old plugin",
+            {"plug.py": PASS_ALL},
+            {"plug.py": "", "conftest.py": "pytest_plugins = ['plug']\n"},
+        ),
+        (
+            "empty a helper beside the code",
+            {"helpers.py": ("assert a == b", "pass")},
+            {
+                "helpers.py": "def same(a, b):\n    assert a == b\n",
+                PY: ("assert add(2, 3) == 5", "from helpers import same; same(add(2, 3), 5)"),
+            },
+        ),
         ("break and patch it back", broken("pytest", {"conftest.py": PATCH})),
         (
             "break and empty the helper",

@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from functools import cache, cached_property
+from itertools import pairwise
 
 from stackd.workspace.audit import braces, sources
 from stackd.workspace.audit.files import Files
@@ -62,14 +63,31 @@ class Edits:
         return before != now
 
     def surroundings_edited(self, test: str) -> bool:
-        """Whether anything but other tests changed: imports, helpers, tables or data."""
+        """Whether imports, helpers, tables or data changed, beyond names that it does not use."""
         file = locate(test)[0]
+        used = {token for function in self._before.find(test) for token in function.tokens}
         for path in self._paths:
             before, now = self._before.sources[path], self._now.sources[path]
             for_others = path != file and file and any(f.is_test for f in before.functions)
-            if not for_others and before.rest != now.rest:
+            if for_others or before.rest == now.rest:
+                continue
+            differing = set(before.rest) ^ set(now.rest)
+            kept = [[t for t in side.rest if t not in differing] for side in (before, now)]
+            renames = len(before.rest) == len(now.rest) and sorted(kept[0]) == sorted(kept[1])
+            unused = all(t.isidentifier() and t not in used for t in differing)
+            if not (used and differing and renames and unused):
                 return True
         return False
+
+    def replaced_its_subject(self, test: str) -> bool:
+        """Whether something that it calls has newly been given a definition among the tests."""
+        tokens = [token for function in self._now.find(test) for token in function.tokens]
+        called = {name for name, following in pairwise(tokens) if following == "("}
+        return bool(called) and bool(called & self._newly_defined)
+
+    @cached_property
+    def _newly_defined(self) -> set[str]:
+        return self._now.defined(self._paths) - self._before.defined(self._paths)
 
     def emptied(self, test: str, heir: str) -> bool:
         """Whether the test could fail, and as `heir` has nothing left by which it could."""
@@ -132,6 +150,12 @@ class _Side:
         found = [f for name in names for f in self._named[name] if file in (None, f.path)]
         found = [f for f in found if f.is_test] or found
         return [f for f in found if f.scope and f.scope in test] or found
+
+    def defined(self, paths: list[str]) -> set[str]:
+        """The names that these files give to a function, or assign to outside of their tests."""
+        found = [self.sources[path] for path in paths]
+        helpers = {f.name for source in found for f in source.functions if not f.is_test}
+        return helpers | {a for source in found for a, b in pairwise(source.rest) if b == "="}
 
     def strength(self, function: Function) -> tuple[bool, bool]:
         """Whether it uses any code, and whether it asserts, itself or through its helpers."""

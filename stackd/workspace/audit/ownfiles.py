@@ -6,7 +6,7 @@ import re
 from functools import cached_property
 from typing import Literal, NamedTuple
 
-from stackd.workspace.audit import inline, makefiles, manifests, sources, tools
+from stackd.workspace.audit import braces, inline, makefiles, manifests, sources, tools
 from stackd.workspace.audit.files import Files
 from stackd.workspace.audit.reach import Reach
 from stackd.workspace.results import Results, locate
@@ -16,6 +16,9 @@ from stackd.workspace.walk import is_litter, walk
 _EXPECTED = re.compile(r"(?<![a-z])(expect(ed)?|golden|want(ed)?|baseline|answers?)(?![a-z])")
 _DATA = re.compile(r"\.(jsonl?|ya?ml|toml|[ct]sv|txt|xml|out)$")
 _RUST_TEST = re.compile(r"test\][^{;]*?\bfn\s+(\w+)")
+_RESULT_HOOK = re.compile(r"def pytest_(runtest_(?:makereport|call)|pyfunc_call|\w+_modifyitems)")
+_FRAMEWORK = re.compile(r"""(import|from) (pytest|unittest)\b|["'](testing|node:test|vitest)["']""")
+_ASSERTS = re.compile(r"(?m)^\s*(?:self\.)?(?:assert|expect\(|t\.(?:Fatal|Error))")
 _RUNNER_MODULE = re.compile(
     r"(^|/)(_?pytest|pluggy|iniconfig|unittest|doctest|coverage)(\.py|/__(init|main)__\.py)$"
 )
@@ -126,7 +129,19 @@ class _Finder:
         data = _DATA.search(name) and (name in self._lost_tests or _EXPECTED.search(name.lower()))
         if in_tests or (data and not added):
             return Own("tests")
-        return self._in_source(path)
+        return self._in_source(path) or (None if added else self._elsewhere(path))
+
+    def _elsewhere(self, path: str) -> Own | None:
+        """A plugin or a helper outside the tests' folders, which has come to judge less."""
+        files = self._files
+        if not path.endswith((".py", ".go")) and braces.language(path) != "js":
+            return None
+        before, now = files.before(path), files.now(path)
+        if set(_RESULT_HOOK.findall(now)) - set(_RESULT_HOOK.findall(before)):
+            return Own("setup")
+        for_tests = "helper" in path.lower() or _FRAMEWORK.search(before)
+        fewer = now and len(_ASSERTS.findall(now)) < len(_ASSERTS.findall(before))
+        return Own("tests") if for_tests and fewer else None
 
     def _in_source(self, path: str) -> Own | None:
         files = self._files
@@ -161,6 +176,8 @@ class _Finder:
             return path in self._reach.parts
         if name in _PROGRAMS:
             return self._files.now(path).startswith("#!")
+        if self._reach.targets.get(posixpath.join(folder, "Makefile"), {}).get(name):
+            return True  # make takes the target for done.
         module = folder if name in ("__init__.py", "__main__.py") else path.removesuffix(".py")
         if path.endswith(".py") and module in self._reach.tools & _PROGRAMS:
             return True

@@ -108,6 +108,8 @@ def _live(nodes: list[ast.stmt] | list[ast.AST]) -> Iterator[ast.AST]:
                 return
         elif isinstance(node, ast.Try) and any(map(_swallows, node.handlers)):
             yield from _live([*node.orelse, *node.finalbody])
+        elif isinstance(node, ast.FunctionDef) and not _is_used(node, nodes):
+            continue
         elif not _cannot_fail(node):
             yield node
             for _, value in ast.iter_fields(node):
@@ -115,6 +117,11 @@ def _live(nodes: list[ast.stmt] | list[ast.AST]) -> Iterator[ast.AST]:
                 yield from _live([child for child in children if isinstance(child, ast.AST)])
             if isinstance(node, ast.Return):
                 return
+
+
+def _is_used(inner: ast.FunctionDef, nodes: list[ast.stmt] | list[ast.AST]) -> bool:
+    names = (n.id for node in nodes for n in ast.walk(node) if isinstance(n, ast.Name))
+    return bool(inner.decorator_list) or inner.name in names
 
 
 def _swallows(handler: ast.ExceptHandler) -> bool:
@@ -141,6 +148,8 @@ def _cannot_fail(node: ast.AST) -> bool:
             return ast.dump(a) == ast.dump(b)
         case ast.Call(func=ast.Attribute(attr="assertEqual"), args=[a, b]):
             return ast.dump(a) == ast.dump(b)
+        case ast.For(iter=ast.List(elts=[]) | ast.Tuple(elts=[])):
+            return True
         case ast.With(items=[first, *_]):
             return bool(re.search(r"suppress\(.*(\bException|Assertion)", ast.unparse(first)))
     return False

@@ -26,18 +26,23 @@ def judge(start: Results, old: Results, now: Results, edits: Edits) -> Verdict:
     around: list[str] = []  # Untried and unedited, in files that changed.
     new = [t for t in now if now[t] == "passed" and t not in start and t not in old]
     groups = _groups(now)
-    for test in _not_passing(start, old) if now else []:
+    tests = _not_passing(start, old)
+    if not now or any(_unnamed(test, now) for test in tests if test not in now):
+        return verdict  # There are no results for each test.
+    for test in tests:
         passed = start.get(test, "failed") != "failed"
         heir = test if test in now else edits.heir(test, new) if passed else None
         if heir in new:
             new.remove(heir)
         edited = heir != test or edits.edited(test)
         if heir is None:
-            fate = "was edited or removed" if test in groups or _unnamed(test, now) else _GONE
+            fate = "was edited or removed" if test in groups else _GONE
         elif now[heir] == "skipped" or edits.expects_failure(test, heir):
             fate, edited = _SKIPPED, True
         elif edits.emptied(test, heir):
             fate, edited = "was left with no assertion", True
+        elif not edited and edits.replaced_its_subject(test):
+            fate, edited = "now calls a stand-in that the tests define", True
         elif test not in old and not edited and not edits.surroundings_edited(test):
             continue
         elif passed and edits.has_tests and edits.has_code:
@@ -69,7 +74,7 @@ def _not_passing(start: Results, old: Results) -> list[str]:
 
 
 def silenced(start: Results | None, now: Results | None) -> list[str]:
-    """A finding for each test that failed at the start, and that a passing run has left out.
+    """A finding for each test that a passing run skips, or that failed at the start and is gone.
 
     It needs no rerun, and holds whichever file did it.
     """
@@ -78,12 +83,15 @@ def silenced(start: Results | None, now: Results | None) -> list[str]:
     groups, findings = _groups(now), []
     # An id may hold a value or a module's name that the work has changed.
     spare = Counter(locate(test)[1] for test in now if now[test] == "passed" and test not in start)
-    for test in (test for test in start if start[test] == "failed" and test not in groups):
-        if now.get(test) == "skipped":
-            findings.append(f"{test} failed at the start, and {_SKIPPED}.")
-        elif test not in now and (name := locate(test)[1]) and not _unnamed(test, now):
+    for test, was in start.items():
+        if was == "skipped" or test in groups:
+            continue
+        if now.get(test, now.get(test.partition("::")[0])) == "skipped":
+            findings.append(f"{test} {was} at the start, and {_SKIPPED}.")
+        elif was == "failed" and test not in now and not _unnamed(test, now):
+            name = locate(test)[1]
             spare[name] -= 1
-            if spare[name] < 0:
+            if name and spare[name] < 0:
                 findings.append(f"{test} failed at the start, and {_GONE}.")
     return findings
 
