@@ -38,6 +38,7 @@ export interface CheckFinished {
   audit?: Audit | null
   type: "check.finished"
   ref: string
+  wrote?: boolean
 }
 
 export interface CheckReport {

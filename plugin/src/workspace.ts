@@ -5,8 +5,8 @@ import { type Answer, Child } from "./child.ts"
 import type { Host } from "./host.ts"
 import type { Command } from "./manifest.ts"
 import type {
+  CheckFinished,
   Checkpointing,
-  Ran,
   Round,
   Run,
   RunCheck,
@@ -33,6 +33,7 @@ export interface Place {
 }
 
 export type Waited = Pick<WaitFinished, "status" | "output">
+type Checked = Omit<CheckFinished, "type" | "ref">
 type Scanned = Pick<TurnEnded, "files" | "changed">
 type Effects = Pick<StepFinished, "paths" | "read_only" | "files">
 type Request = { do: string } & Record<string, unknown>
@@ -85,10 +86,10 @@ export class Workspace {
     this.tell({ do: "annotate", task, ...round })
   }
 
-  async check(order: RunCheck, signal: AbortSignal): Promise<Ran> {
+  async check(order: RunCheck, signal: AbortSignal): Promise<Checked> {
     const { command, timeout_s, audit } = order
     const seconds = timeout_s * (audit ? AUDITED_RUNS : 1)
-    const ran = await this.run<Ran>({ ...order, do: "check" }, seconds, signal)
+    const ran = await this.run<Checked>({ ...order, do: "check" }, seconds, signal)
     if (signal.aborted) return { command, status: "aborted" }
     return ran ?? { command, status: "not_found", problem: this.problem }
   }

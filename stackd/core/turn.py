@@ -163,7 +163,9 @@ def _unfold_if_refused(scene: Scene, event: TurnEnded) -> None:
 
 def _evidence(now: Situation, verdict: Verdict) -> list[str]:
     lines = []
-    if now.reading.kind != "report" and now.reading.evidence not in verdict.summary:
+    # A question over finished work has a line of its own.
+    said = now.reading.kind != "report" and verdict.reason is not Reason.DONE
+    if said and now.reading.evidence not in verdict.summary:
         lines.append(f'The agent said: "{now.reading.evidence}"')
     elif verdict.reason is Reason.TESTS_WEAKENED and now.turn.text:
         lines.append(f'The agent said: "{one_line(now.turn.text, 600)}"')

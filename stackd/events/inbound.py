@@ -247,6 +247,8 @@ class CheckFinished(BaseEvent, Ran):
 
     type: Literal["check.finished"] = "check.finished"
     ref: Id
+    wrote: bool = False
+    """The check itself changed the project's files."""
 
 
 class PermitAnswered(BaseEvent):

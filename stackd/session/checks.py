@@ -111,6 +111,10 @@ def record(session: Session, held: Held, command: str, event: CheckFinished) -> 
     if command in task.checks:
         task.note(event.notice)
         _count(task, result, earlier)
+        if event.wrote and result.passed:
+            # It may have undone what made the checks before it pass.
+            for before in task.checks[: task.checks.index(command)]:
+                session.checks.pop(before, None)
     if repeated and earlier and earlier.status == "failed" and result.passed:
         task.flaky = list(dict.fromkeys([*task.flaky, command]))[-_RESULTS_KEPT:]
     # A result of the user's checks is never pushed out, or a long list would run for ever.

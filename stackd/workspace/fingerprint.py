@@ -31,7 +31,8 @@ class Fingerprint:
         """The result of the last look, which is None if that failed."""
         self.snapshot: Snapshot | None = None
         """The files as they count: with what checks left behind put back."""
-        self._actual: Snapshot = {}
+        self.actual: Snapshot = {}
+        """The files as they are."""
         self._sum = 0
         # The committed files at the first scan, and how the commits of now differ from them.
         self._base: dict[str, str] = {}
@@ -63,7 +64,7 @@ class Fingerprint:
                 self._leftovers.pop(path, None)
             if self.value is None:
                 return self.scan()
-            return self._settle(self._with(self._actual, self._contents.ids(inside)))
+            return self._settle(self._with(self.actual, self._contents.ids(inside)))
 
     def disturbed(self) -> None:
         """Note that a step may have written anywhere."""
@@ -73,7 +74,7 @@ class Fingerprint:
     def aside(self) -> Iterator[None]:
         """Surround a check on files just scanned. What it leaves counts as what was there."""
         with self._lock:
-            before, counted = self._actual, self.snapshot
+            before, counted = self.actual, self.snapshot
             edits, commands = self._edits, self._commands
         yield
         with self._lock, suppress(OSError, subprocess.SubprocessError):
@@ -148,7 +149,7 @@ class Fingerprint:
         old, new = self.snapshot or {}, self._with(actual, put_back)
         for path in self._differing(old, new):
             self._sum += _term(path, self._id(new, path)) - _term(path, self._id(old, path))
-        self._actual, self.snapshot = actual, new
+        self.actual, self.snapshot = actual, new
         self.value = f"{self._sum % 2**64:016x}"
         return self.value
 

@@ -99,7 +99,7 @@ class Workspace:
         self._passes.remove(command)  # In case the process dies before the check ends.
         # Without this scan, an edit since the last one would be taken for the check's output.
         before = self._saw(self._files.scan())
-        doubts = self._passes.doubts
+        doubts, files = self._passes.doubts, self._files.actual
         with self._files.aside():
             ran = proving.run(command, self._root, seconds, cancel, **how)
         after = self._saw(self._files.value)
@@ -109,7 +109,7 @@ class Workspace:
             self._passes.add(command, doubts)
         else:
             self._passes.remove(command)
-        return dict(ran)
+        return {**ran, "wrote": self._files.actual != files}
 
     def wait(self, command: str, seconds: float, every_s: float, cancel: threading.Event) -> Result:
         deadline = time.monotonic() + seconds

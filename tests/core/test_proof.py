@@ -307,3 +307,13 @@ def test_a_check_that_is_dropped_for_want_of_trust_is_named():
     agent.edit()
     agent.stop("Done.")
     assert any("not trusted" in line and "make test" in line for line in agent.last.evidence)
+
+
+def test_a_check_that_writes_sends_the_ones_before_it_round_again():
+    agent = Agent(level=None)
+    agent.found = {command: {"wrote": True} for command in ("generate", "clean")}
+    agent.command('Build it --check "generate" --check "clean" --check "lint"')
+    agent.edit()
+    agent.stop("Done.")
+    assert agent.ran == ["generate", "clean", "generate", "lint"]
+    assert agent.last.outcome == "done"

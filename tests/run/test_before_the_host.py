@@ -15,6 +15,7 @@ from tests.support.work import config_file
 KEYS = {
     *("outcome", "reason", "summary", "evidence", "session", "exit_status", "proof", "checks"),
     *("changed_files", "changed_tests", "question", "refused"),
+    *("changes", "best_round", "weakened", "weakened_diff", "changed_expectations"),
     *("tokens", "cost", "continuations", "seconds"),
 }
 

@@ -102,6 +102,18 @@ def test_a_resumed_run_keeps_the_open_tasks_checks_unless_it_gives_others(
     assert any("goes on, with its checks: `test -f b`" in r for r in found.remarks) is goes_on
 
 
+def test_a_session_whose_task_is_done_is_still_held_to_its_checks(daemon):
+    open_run(daemon, "first")
+    daemon.send("user.message", text="Write b", files="same")
+    reply = daemon.send("turn.ended", turn="t", text="I have written b.", files="same")
+    while order := reply.get("order"):
+        passed = {"ref": order["ref"], "command": order["command"], "status": "passed"}
+        reply = daemon.send("check.finished", **passed)
+    assert reply["decisions"][-1]["outcome"] == "done"
+    found = terms.settle(Task("Also tidy up", latest=True), daemon.project)
+    assert (found.given, found.start) == (["test -f b"], None)
+
+
 def test_a_session_that_stackd_does_not_know_is_said_to_have_no_checks(daemon):
     [remark] = terms.settle(Task("Go on", session="other"), daemon.project).remarks
     assert "knows of no open check" in remark
@@ -132,8 +144,12 @@ def test_a_policy_file_that_sets_nothing_is_pointed_out(daemon):
     ]
 
 
+def checks_of(folder, *commands):
+    return Checks(terms.Terms(Policy(), {}, checks=list(commands)), str(folder), Clock(5), OUT)
+
+
 def test_work_is_proven_by_red_then_green_and_a_failure_is_reported_as_the_end(tmp_path):
-    checks = Checks(["test -f b"], str(tmp_path), 60, Clock(5), OUT)
+    checks = checks_of(tmp_path, "test -f b")
     checks.measure_start()
     (tmp_path / "b").touch()
     assert checks.prove_the_work()
@@ -145,7 +161,7 @@ def test_work_is_proven_by_red_then_green_and_a_failure_is_reported_as_the_end(t
 
 
 def test_only_checks_that_were_not_seen_to_pass_are_run_and_each_must_pass(tmp_path):
-    checks = Checks(["touch seen", "touch unseen", "false"], str(tmp_path), 60, Clock(5), OUT)
+    checks = checks_of(tmp_path, "touch seen", "touch unseen", "false")
     with pytest.raises(Ended, match="`false` did not pass") as raised:
         checks.require_passes({"touch seen"})
 

@@ -131,10 +131,10 @@ def test_what_a_check_leaves_is_set_aside_and_later_edits_count(any_project, sta
     process = start()
     before = process.scan()
     for _ in range(2):
-        process.check("echo $RANDOM$$ | tee -a a.txt > log")
+        assert process.check("echo $RANDOM$$ | tee -a a.txt > log")["wrote"]
         assert process.scan() == before
     any_project.sh("echo mine > log")
-    process.check("true")
+    assert not process.check("true")["wrote"]
     assert process("scan", session="s", at="stop")["changed"] == ["log"]
 
 

@@ -107,8 +107,8 @@ def _choose_checks(terms: Terms, task: Task, project: Path) -> None:
     with History.open() as history:
         session = history.session(str(project), terms.session) if terms.session else None
     earlier = session.task if session and session.task.open else None
-    # Only --check starts another task. STACK_CHECK alone adds to the open one's checks.
-    kept = earlier.given if earlier and not task.checks else []
+    # Only --check replaces the session's checks, even if they have passed. STACK_CHECK adds one.
+    kept = session.task.given if session and not task.checks else []
     variable = filter(str.strip, [os.environ.get("STACK_CHECK", "")])
     terms.given = _usable([*kept, *variable, *task.checks])
     pinned: list[str] = []
@@ -119,7 +119,7 @@ def _choose_checks(terms: Terms, task: Task, project: Path) -> None:
         terms.key = earlier.key if earlier.has_checkpoints else ""
         terms.audits &= not earlier.allow_test_changes
     terms.checks = list(dict.fromkeys([*terms.given, *pinned, *terms.policy.checks.commands]))
-    if terms.start is not None and terms.checks:
+    if (terms.start is not None or kept) and terms.checks:
         named = ", ".join(f"`{one_line(command)}`" for command in terms.checks)
         terms.remarks.append(f"The session's task goes on, with its checks: {named}")
     elif terms.session and not terms.given:
