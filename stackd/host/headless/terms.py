@@ -119,7 +119,7 @@ def _choose_checks(terms: Terms, task: Task, project: Path) -> None:
         terms.key = earlier.key if earlier.has_checkpoints else ""
         terms.audits &= not earlier.allow_test_changes
     terms.checks = list(dict.fromkeys([*terms.given, *pinned, *terms.policy.checks.commands]))
-    if (terms.start is not None or kept) and terms.checks:
+    if (terms.start is not None or (kept and not earlier)) and terms.checks:
         named = ", ".join(f"`{one_line(command)}`" for command in terms.checks)
         terms.remarks.append(f"The session's task goes on, with its checks: {named}")
     elif terms.session and not terms.given:
