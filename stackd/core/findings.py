@@ -77,6 +77,7 @@ def caveats(scene: Scene, question: str | None, summary: str) -> list[str]:
         "Unverified": session.goal.unverified,
         "Flaky, as it failed and then passed with nothing changed": _quoted(session.task.flaky),
         "Not run, as the project's policy is not trusted (`stackd trust`)": _quoted(untrusted),
+        "Let go with the earlier task, unproven": _quoted(session.task.replaced),
         "Changed expectation, as it passed before and was edited": _changed_expectations(session),
         "Test files changed": session.task.changed_tests,
     }

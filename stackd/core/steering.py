@@ -14,6 +14,7 @@ from stackd.session.scene import Scene
 from stackd.text import one_line
 from stackd.tools import looking
 from stackd.tools.catalog import Args
+from stackd.words import user
 
 HELP = """\
 /stack TASK --check COMMAND   work in auto until the command passes
@@ -105,7 +106,7 @@ def _status(scene: Scene) -> str:
 
 
 def _amend(scene: Scene, given: task_words.Words) -> None:
-    """Flags alone change the task that is open, which then goes on."""
+    """Flags alone, or "go on", are for the task that is open."""
     task = scene.top.task
     if not task.open:
         scene.reply.text = "No task is open. Give the flag with one: /stack TASK --check COMMAND"
@@ -113,8 +114,8 @@ def _amend(scene: Scene, given: task_words.Words) -> None:
     task.protect = list(dict.fromkeys([*task.protect, *given.protect]))
     task.allow_test_changes |= given.allow_test_changes
     task.resumes = True
-    scene.reply.order = Prompt(text="Go on.")
-    scene.reply.text = "The task goes on with that flag."
+    scene.reply.order = Prompt(text=given.task or "Go on.")
+    scene.reply.text = "The task goes on, with its checks."
 
 
 def _set_goal(scene: Scene, text: str) -> None:
@@ -131,7 +132,7 @@ def _set_goal(scene: Scene, text: str) -> None:
         scene.reply.text = str(unclear)
         return
     words, commands = given.task, given.checks
-    if not (words or commands):
+    if not commands and (not words or (session.task.open and user.says_go_on(words))):
         _amend(scene, given)
         return
     shown = " and ".join(f"`{one_line(command, 200)}`" for command in commands)
@@ -149,3 +150,5 @@ def _set_goal(scene: Scene, text: str) -> None:
     scene.reply.text = f"Goal set at the {level} level, " + (
         f"checked by {shown}." if commands else "with no check."
     )
+    if lost := " and ".join(f"`{one_line(command, 200)}`" for command in session.task.replaced):
+        scene.reply.text += f" It replaces a task that was checked by {lost}."

@@ -45,6 +45,8 @@ class Task(BaseModel):
     start: dict[str, Proof] = {}
     edited: bool = False
     """The agent has changed the files."""
+    replaced: list[str] = []
+    """Checks that never passed, of the task whose place it took."""
     flaky: list[str] = []
     changed_tests: list[str] = []
     failing: dict[str, list[int]] = {}

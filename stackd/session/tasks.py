@@ -10,7 +10,9 @@ from stackd.session.state import Session, Task
 def give(session: Session, commands: list[str]) -> None:
     """Set a new task in place of the old one. It begins with the user's next message."""
     commands = list(dict.fromkeys(filter(None, commands)))
-    session.task = Task(state="given", given=commands, checks=commands)
+    old = session.task
+    replaced = [c for c in (*old.replaced, *old.given) if old.open and c not in commands]
+    session.task = Task(state="given", given=commands, checks=commands, replaced=replaced[-8:])
 
 
 def begin(scene: Scene) -> None:

@@ -94,6 +94,10 @@ class Fingerprint:
         paths = self._differing(earlier, self.snapshot)
         return sorted(paths, key=lambda path: (not is_test(path), path))[:_MOST_CHANGED]
 
+    def tracked_changed_since(self, earlier: Snapshot) -> bool:
+        """Whether a committed file differs from an earlier `actual`."""
+        return any(path in self._base for path in self._differing(earlier, self.actual))
+
     def _look(self) -> Snapshot:
         Path(self.root).stat()  # A project that is gone is not an empty one.
         paths: set[str] = set()

@@ -195,3 +195,16 @@ def test_a_long_request_is_whole_after_a_compaction(letters):
     agent.send("compaction", phase="finished")
     (note,) = agent.send("request.building", last="m9").view.notes
     assert request in note.text and "`make test`" in note.text
+
+
+def test_stack_go_on_is_no_new_task_and_a_new_one_names_the_check_that_it_drops():
+    agent = Agent(level=None)
+    agent.checks["make test"] = ("failed", "")
+    agent.command('Build it --check "make test"')
+    agent.stop(finish="aborted")
+    agent.command("go on")
+    assert "make test" in agent.stop("Done.")
+    assert "replaces a task that was checked by `make test`" in agent.command("use SQLite").text
+    agent.edit()
+    agent.stop("Done.")
+    assert "Let go with the earlier task, unproven: `make test`" in agent.last.evidence
