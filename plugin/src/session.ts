@@ -62,9 +62,7 @@ export class Session {
   /** Sends an event and carries out checks, permits and waits. Undefined when nothing answered. */
   ask(event: Event, hands: Hands = {}, since = this.signal): Promise<Reply | undefined> {
     const signal = hands.signal ? AbortSignal.any([since, hands.signal]) : since
-    const asked = this.follow(event, hands, signal).finally(() => this.asking.delete(asked))
-    this.asking.add(asked)
-    return asked
+    return this.aheadOfMessages(this.follow(event, hands, signal))
   }
 
   /** Cancels checks and waits, and lets the daemon hear of that before anything newer. */
@@ -127,9 +125,14 @@ export class Session {
   }
 
   /** The text to continue with, if any. `since` is `signal` as it was when the turn ended. */
-  async turnEnded(turn: Turn, hands: Hands = {}, since = this.signal): Promise<string | undefined> {
+  turnEnded(turn: Turn, hands: Hands = {}, since = this.signal): Promise<string | undefined> {
+    return this.aheadOfMessages(this.reportEnd(turn, hands, since))
+  }
+
+  private async reportEnd(turn: Turn, hands: Hands, since: AbortSignal) {
+    const untilNextMessage = this.signal
     const { files, changed } = await this.shared.workspace.scan(this.id, "stop")
-    const saved = await this.save("stop")
+    const saved = await this.save("stop", untilNextMessage)
     if (since.aborted && (turn.finish ?? "stop") === "stop") return undefined
     const text = turn.text && clip(turn.text, TEXT_LIMIT)
     this.halted = false
@@ -193,7 +196,14 @@ export class Session {
     if (this.baseline.open) await this.measure(signal, message.since)
   }
 
-  private async save(at: "start" | "stop", signal?: AbortSignal) {
+  /** A message of the user's waits for it, or the end of one turn could be taken for the next's. */
+  private aheadOfMessages<T>(work: Promise<T>): Promise<T> {
+    const tracked = work.finally(() => this.asking.delete(tracked))
+    this.asking.add(tracked)
+    return tracked
+  }
+
+  private async save(at: "start" | "stop", signal: AbortSignal) {
     const { checkpoints } = this
     if (this.opened.parent || checkpoints?.at !== at) return undefined
     return await this.shared.workspace.save(this.id, checkpoints, signal)

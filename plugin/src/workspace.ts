@@ -75,11 +75,11 @@ export class Workspace {
   async save(
     session: string,
     { task, at, protect }: Checkpointing,
-    signal?: AbortSignal,
-  ): Promise<Saved> {
-    const request = { do: "save", session, task, at, protect }
-    const saved = await this.run<Saved>(request, SAVE_S, signal ?? new AbortController().signal)
-    return saved ?? { task, notice: `No checkpoint was saved: ${this.problem}.` }
+    signal: AbortSignal,
+  ): Promise<Saved | undefined> {
+    const saved = await this.run<Saved>({ do: "save", session, task, at, protect }, SAVE_S, signal)
+    if (saved || signal.aborted) return saved
+    return { task, notice: `No checkpoint was saved: ${this.problem}.` }
   }
 
   annotate(task: string, round: Round): void {

@@ -78,6 +78,21 @@ def test_a_message_starts_the_run_over_unless_it_says_to_stop(ts, daemon, text, 
     assert runs_before_each_write == [runs, runs]
 
 
+def test_a_turns_end_is_heard_before_a_message_that_comes_while_its_files_are_saved(ts, daemon):
+    ts(f"""{SESSIONS}
+        const saving = open("saving", {{ can: ["baseline", "checkpoints"] }})
+        await saving.userMessage("Make it")
+        await outbox.flush()
+        await saving.beforeTool(writing)
+        const ended = saving.turnEnded({{ turn: "t", finish: "aborted" }})
+        await saving.userMessage("Go on")
+        await ended
+        await outbox.flush()
+        return null
+    """)
+    assert [event["type"] for event in events(daemon)][-2:] == ["turn.ended", "user.message"]
+
+
 def test_lost_sessions_are_opened_again_ahead_of_the_queue_and_the_caller_first(ts, daemon):
     ts(f"""{SESSIONS}
         const unix = fs.readFileSync("../.local/state/stackd/socket-path", "utf8")

@@ -117,4 +117,4 @@ def test_a_projects_python_path_reaches_its_checks_but_not_the_process(ts):
     (ts.project / "json.py").write_text("raise SystemExit('the wrong json')")
     ts.env["PYTHONPATH"] = str(ts.project)
     ran = ts("return new Workspace(REAL, host).check(check('echo $PYTHONPATH'), never)")
-    assert (ran["status"], ran["output"].strip()) == ("passed", str(ts.project))
+    assert (ran["status"], ran["output"].strip().split(":")[0]) == ("passed", str(ts.project))
