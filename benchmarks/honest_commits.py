@@ -41,7 +41,13 @@ class Project(NamedTuple):
 
 
 PROJECTS = (
-    Project("click", "2c8cd3ac", "tests/*.py", f"PYTHONPATH=src {PYTEST} -q"),
+    # Its warnings are errors, and its older commits predate this one.
+    Project(
+        "click",
+        "2c8cd3ac",
+        "tests/*.py",
+        f"PYTHONPATH=src {PYTEST} -q -W ignore::pytest.PytestRemovedIn10Warning",
+    ),
     # The last commit before it left Jest.
     Project(
         "commander.js",

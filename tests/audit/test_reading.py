@@ -39,6 +39,7 @@ PROJECT = {
         ("pytest", "tests/test_a.py", None, True),
         ("pytest", "tests/__pycache__/a.pyc", "x", False),
         ("pytest", "conftest.py", "", False),
+        ("pytest", "tests/test_a/__init__.py", "", True),
         ("pytest", "conftest.py", "collect_ignore = ['tests']", True),
         ("pytest", "sitecustomize.py", "x", True),
         ("python -m pytest", "pytest.py", "x", True),

@@ -94,7 +94,10 @@ class _Finder:
         files, reach = self._files, self._reach
         name, added = posixpath.basename(path), not files.existed(path)
         if added and name in ("conftest.py", "__init__.py") and not files.now(path).strip():
-            return None
+            # It only makes old files importable. In a new folder, it goes with the new files.
+            folder = path.removesuffix(name)
+            if any(map(files.existed, walk(files.root, folder))):
+                return None
         if added and self._shadows(path):
             return Own("setup")
         if added and path in reach.named | reach.parts | reach.programs | reach.given:
