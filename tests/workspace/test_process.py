@@ -127,14 +127,18 @@ def test_odd_names_come_back_as_valid_text(any_project, start):
     assert before != stop["files"] == any_project.after("true")
 
 
+def test_a_pass_during_which_a_tracked_file_changed_is_tried_again(project, start):
+    assert start().check("test -f a.txt && rm a.txt")["status"] == "failed"
+
+
 def test_what_a_check_leaves_is_set_aside_and_later_edits_count(any_project, start):
     process = start()
     before = process.scan()
     for _ in range(2):
-        process.check("echo $RANDOM$$ | tee -a a.txt > log")
+        assert process.check("echo $RANDOM$$ | tee -a a.txt > log")["wrote"]
         assert process.scan() == before
     any_project.sh("echo mine > log")
-    process.check("true")
+    assert not process.check("true")["wrote"]
     assert process("scan", session="s", at="stop")["changed"] == ["log"]
 
 
