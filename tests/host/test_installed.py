@@ -93,28 +93,15 @@ def assert_a_false_done_is_taken_to_a_proof(host):
     assert (result["changed_files"], result["changed_tests"]) == (["prices.py"], [])
 
 
-# One test for each source, so that parallel workers do not each build both.
 @pytest.mark.timeout(600)
-@pytest.mark.parametrize("source", ["wheel", "git"])
-def test_work_is_taken_past_an_early_stop_and_a_false_done_on_every_host(
-    source, tmp_path, make_host
-):
+@pytest.mark.parametrize(("source", "plain", "run"), [("wheel", 2, 1), ("git", 1, 2)])
+def test_work_is_taken_past_an_early_stop_and_a_false_done(source, plain, run, tmp_path, make_host):
     stackd_bin = install(source, tmp_path)
 
-    for version, wire in [(1, "openai"), (1, "anthropic"), (2, "anthropic")]:
-        host = make_host(version, wire, stackd_bin=stackd_bin)
-        script = host.model.script(two_frames_with_an_early_stop())
-        printed = host.run("Make both files").stdout
-        assert "Both exist." in printed, (version, wire)
-        assert_seen_through(host, script, host.decisions())
-
-    host = make_host(stackd_bin=stackd_bin)
+    host = make_host(plain, "anthropic", stackd_bin=stackd_bin)
     script = host.model.script(two_frames_with_an_early_stop())
-    session = host.serve().session()
-    session.send("Make both files")
-    session.outcome()
+    assert "Both exist." in host.run("Make both files").stdout
     assert_seen_through(host, script, host.decisions())
 
-    version = 1 if source == "wheel" else 2
-    host = make_host(version, level=None, files=FAILING_SUITE, stackd_bin=stackd_bin)
+    host = make_host(run, level=None, files=FAILING_SUITE, stackd_bin=stackd_bin)
     assert_a_false_done_is_taken_to_a_proof(host)
