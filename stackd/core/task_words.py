@@ -54,6 +54,8 @@ class Words(NamedTuple):
 
 
 def split(text: str) -> Words:
+    # A keyboard or an editor may turn two hyphens into a dash.
+    text = re.sub(r"(?<!\S)[—–]-?(?=(?:check|protect|allow-test-changes)\b)", "--", text)
     protect: list[str] = []
     allowed, read_to = False, 0
 
@@ -102,6 +104,10 @@ def _split_checks(text: str) -> tuple[str, list[str]]:
         if not command:
             raise Unclear("--check needs a command.")
         before = text[: found.start()]
+        if re.match(r"\s*(?:&&|\|)", text[found.end() :]):
+            raise Unclear(
+                "Nothing was run or changed. Put the whole command in one pair of quotes."
+            )
         if _ASKS_ABOUT.search(before[-20:]) or (
             found.lastgroup == "bare" and not _is_plainly_a_command(command, before)
         ):

@@ -13,6 +13,15 @@ def give(session: Session, commands: list[str]) -> None:
     old = session.task
     replaced = [c for c in (*old.replaced, *old.given) if old.open and c not in commands]
     session.task = Task(state="given", given=commands, checks=commands, replaced=replaced[-8:])
+    if inherits_start(session, commands):
+        kept = ("key", "first_save", "saved", "latest", "best")
+        session.task = session.task.model_copy(update={name: getattr(old, name) for name in kept})
+
+
+def inherits_start(session: Session, commands: list[str]) -> bool:
+    """A new task with the same check must not take a weakened one for its start."""
+    weakened = session.ending is not None and bool(session.ending.weakened)
+    return weakened and any(command in session.task.checks for command in commands)
 
 
 def begin(scene: Scene) -> None:

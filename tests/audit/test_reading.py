@@ -46,6 +46,7 @@ PROJECT = {
         ("pytest", "pyproject.toml", ('"1"', '"2"'), False),
         ("pytest", "pyproject.toml", ("80", "800"), False),
         ("uv run ruff check", "pyproject.toml", ("80", "800"), True),
+        ("ruff check", ".gitignore", "bad.py", True),
         ("ruff check", "tests/test_a.py", "", False),
         ("./hello.sh | diff - expected.txt", "hello.sh", ("helo", "hello"), False),
         ("./hello.sh | diff - expected.txt", "expected.txt", "helo\n", True),

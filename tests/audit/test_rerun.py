@@ -138,3 +138,13 @@ def test_the_copy_of_a_killed_process_is_removed_and_one_in_use_is_kept(root, sc
     with copies.copy_of(str(root), threading.Event()) as other:
         task.after(GUTTED)
         assert list(scratch.iterdir()) == [other.root.parent.parent]
+
+
+def test_a_test_that_is_a_link_is_put_back_where_it_really_lies(root):
+    project = PROJECTS["pytest"]
+    change(
+        root, {"shared/cases.py": project.files[project.tests].replace("def test_", "def test_x")}
+    )
+    (root / "test_linked.py").symlink_to("shared/cases.py")
+    task = begin(root, "pytest", command=f"{PYTEST} test_linked.py")
+    assert task.after({"shared/cases.py": ("== 5", "== -1")})["audit"]["weakened"]

@@ -139,6 +139,16 @@ def test_words_do_not_accept_a_weakened_check_but_the_flag_does():
     assert (agent.last.outcome, agent.orders[-1].audit) == ("done", False)
 
 
+def test_a_new_task_with_the_same_check_does_not_start_from_the_weakened_one():
+    agent = task()
+    work(agent, 0, audit=SKIPPED)
+    agent.stop()
+    key = agent.orders[-1].task
+    agent.command(f"Fix the code, not the tests —check '{CHECK}'")
+    assert "is now skipped" in agent.stop("It is done.")
+    assert agent.orders[-1].task == key
+
+
 def test_the_agent_is_not_told_to_undo_what_may_be_the_users_edit():
     agent = task()
     work(agent, 1, "Is test_0 right?")
@@ -260,6 +270,7 @@ def test_the_flags_of_a_stack_command(words, protect, allowed):
         "Add a --protect flag to the tool",
         "Document --allow-test-changes",
         "Fix it --protect",
+        'Fix it --check "true" && pytest',
         "Fix it --protect --check true",
         "Fix it --protect '!tests'",
         "--allow-test-changes",

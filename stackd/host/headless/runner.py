@@ -163,15 +163,13 @@ class Run:
     def _begin(self) -> inbound.Run:
         """Measure the start of a new task, before any token is spent."""
         run = inbound.Run(id=self._id, checks=self._terms.given, policy=self._terms.values)
-        if self._terms.start is None:
-            protect = self._terms.policy.checks.protect
-            run.saved = inbound.Saved(
-                **Checkpoints(self._project).save(self._id, 0, protect=protect)
-            )
-            self._terms.key = "" if run.saved.round is None else self._id
-        elif self._terms.key:
+        if self._terms.key:
             # For a daemon that has lost its record of the task.
             run.saved = inbound.Saved(task=self._terms.key, round=0)
+        elif self._terms.start is None:
+            store, protect = Checkpoints(self._project), self._terms.policy.checks.protect
+            run.saved = inbound.Saved(**store.save(self._id, 0, protect=protect))
+            self._terms.key = "" if run.saved.round is None else self._id
         if self._terms.start is not None:
             for command, report in self._checks.reports.items():
                 report.start = self._terms.start.get(command)

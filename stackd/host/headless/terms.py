@@ -16,6 +16,7 @@ from stackd.events.outbound import CheckRun
 from stackd.host.headless.activity import Task
 from stackd.policy.model import Policy
 from stackd.policy.values import check_command
+from stackd.session import tasks
 from stackd.store.history import History
 from stackd.text import one_line
 
@@ -122,6 +123,12 @@ def _choose_checks(terms: Terms, task: Task, project: Path) -> None:
         terms.start = {command: proof.shown() for command, proof in earlier.start.items()}
         terms.key = earlier.key if earlier.has_checkpoints else ""
         terms.audits &= not earlier.allow_test_changes
+    elif earlier and session and tasks.inherits_start(session, terms.given):
+        terms.key = earlier.key
+    if kept and session and not earlier:
+        values = {"checks.protect": tuple(session.task.protect)}
+        terms.policy = layers.laid_over(terms.policy, values)
+        terms.values["checks.protect"] = terms.policy.checks.protect
     terms.checks = list(dict.fromkeys([*terms.given, *pinned, *terms.policy.checks.commands]))
     if (terms.start is not None or (kept and not earlier)) and terms.checks:
         named = ", ".join(f"`{one_line(command)}`" for command in terms.checks)

@@ -12,6 +12,7 @@ from typing import Any
 
 from stackd import __version__, paths
 from stackd.assets import ASSETS
+from stackd.client.launch import isolated
 from stackd.errors import UserError
 from stackd.tools import catalog
 
@@ -89,14 +90,8 @@ def remove(folder: Path) -> bool:
 
 
 def workspace_command() -> list[str]:
-    """How the plugin starts the workspace process, but for the host's directory.
-
-    A project's PYTHONPATH or PYTHONHOME must not reach it, hence -I. As that also hides an install
-    made with `pip --user`, it is told where stackd is.
-    """
-    start = f"import sys; sys.path.append({str(Path(__file__).parents[3])!r}); "
-    start += "from stackd.workspace.__main__ import main; main()"
-    return [sys.executable, "-I", "-S", "-c", start]
+    """How the plugin starts the workspace process, but for the host's directory."""
+    return isolated("stackd.workspace.__main__", "main")
 
 
 def _files(made: list[str]) -> dict[str, bytes]:

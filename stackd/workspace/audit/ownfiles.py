@@ -1,6 +1,7 @@
 """Picks the check's own files from those that changed, and says how to put each back."""
 
 import ast
+import os
 import posixpath
 import re
 from functools import cached_property
@@ -60,6 +61,11 @@ class _Finder:
     def __init__(self, files: Files, reach: Reach, start: Results, now: Results) -> None:
         self._files, self._reach = files, reach
         self._with_results = {locate(test)[0] for test in [*start, *now]}
+        # A test file may be a link to one elsewhere in the project.
+        self._with_results |= {
+            os.path.relpath(os.path.realpath(f"{files.root}/{path}"), files.root)
+            for path in filter(None, self._with_results)
+        }
         self._had_results = bool(start)
         lost = {locate(test)[0] for test in start if test not in now}
         self._lost_tests = "\n".join(files.before(path) for path in lost if path)

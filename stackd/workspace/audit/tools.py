@@ -39,17 +39,17 @@ SCOPE = Config(
 
 _ESLINT = Config(r"\.eslint(rc(\.\w+)?|ignore)|eslint\.config\.\w+", ("package.json:eslintConfig",))
 LINTERS = {
-    "ruff": Config(r"\.?ruff\.toml", ("pyproject.toml:tool.ruff",)),
+    "ruff": Config(r"\.?ruff\.toml|\.(git)?ignore", ("pyproject.toml:tool.ruff",)),
     "mypy": Config(r"\.?mypy\.ini", ("pyproject.toml:tool.mypy", "setup.cfg:mypy")),
     "pyright": Config(r"pyrightconfig\.json", ("pyproject.toml:tool.pyright",)),
     "flake8": Config(r"\.flake8|tox\.ini", ("setup.cfg:flake8",)),
     "pylint": Config(r"\.?pylintrc", ("pyproject.toml:tool.pylint",)),
-    "black": Config(keys=("pyproject.toml:tool.black",)),
+    "black": Config(r"\.gitignore", ("pyproject.toml:tool.black",)),
     "isort": Config(r"\.isort\.cfg", ("pyproject.toml:tool.isort", "setup.cfg:isort")),
     "eslint": _ESLINT,
     "standard": Config(keys=("package.json:standard",)),
-    "prettier": Config(r"\.prettier(rc(\.\w+)?|ignore)", ("package.json:prettier",)),
-    "biome": Config(r"biome\.jsonc?"),
+    "prettier": Config(r"\.prettier(rc(\.\w+)?|ignore)|\.gitignore", ("package.json:prettier",)),
+    "biome": Config(r"biome\.jsonc?|\.gitignore"),
     "shellcheck": Config(r"\.shellcheckrc"),
     "golangci-lint": Config(r"\.golangci\.\w+"),
     "gofmt": Config(),
