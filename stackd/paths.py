@@ -76,6 +76,12 @@ def private_dir(folder: Path) -> Path:
 
 
 def project_root(start: Path) -> Path:
-    """The git work tree that holds `start`, or else `start`. The plugin follows the same rule."""
+    """The git work tree that holds `start`, or else `start`."""
     start = start.resolve()
-    return next((f for f in (start, *start.parents) if (f / ".git").exists()), start)
+    return next(filter(is_work_tree, (start, *start.parents)), start)
+
+
+def is_work_tree(folder: Path) -> bool:
+    """An empty `.git` is none. Codex's sandbox makes such in each writable folder, even in /tmp."""
+    git = folder / ".git"
+    return (git / "HEAD").exists() or (git.is_file() and git.stat().st_size > 0)

@@ -67,7 +67,7 @@ class _LazyGroup(click.Group):
 @click.group(cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(__version__, prog_name="stackd")
 def main() -> None:
-    """Keep an OpenCode agent working until its task is done, is stuck or needs you.
+    """Keep a coding agent working until its task is done, is stuck or needs you.
 
     \b
     Example:

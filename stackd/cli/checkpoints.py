@@ -160,5 +160,5 @@ def _refuse_while_working(root: Path) -> None:
                 raise UserError(
                     f"Session {one_line(row.id)} is working in {row.project}, and was last heard"
                     f" {plural(max(0, int(silent // 60)), 'minute')} ago. Stop it or let it finish."
-                    " If its OpenCode is no longer running, add --force."
+                    " If its host is no longer running, add --force."
                 )

@@ -10,4 +10,4 @@ from stackd import host
 
 def option(default: str = host.DEFAULT) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
     choice = click.Choice(host.NAMES, case_sensitive=False)
-    return click.option("--host", "name", type=choice, help=f"The agent. The default is {default}.")
+    return click.option("--host", "name", type=choice, help=f"The default is {default}.")

@@ -69,9 +69,9 @@ def _from_stdin() -> str:
     help="Count a check even if it passes only because its own files were changed.",
 )
 @hosts.option()
-@click.option("--model", "-m", metavar="PROVIDER/MODEL", help="The model, as OpenCode names it.")
+@click.option("--model", "-m", metavar="NAME", help="The model, as the host names it.")
 @click.option("--variant", metavar="NAME", help="The model's variant, such as high.")
-@click.option("--agent", metavar="NAME", help="The OpenCode agent.")
+@click.option("--agent", metavar="NAME", help="The host's agent.")
 @click.option("--session", metavar="ID", help="Go on with this session.")
 @click.option("--continue", "latest", is_flag=True, help="Go on with the project's latest session.")
 @click.option(
@@ -86,7 +86,7 @@ def _from_stdin() -> str:
     metavar="DOLLARS",
     type=click.FloatRange(0, 10**6, min_open=True),
     callback=_limit,
-    help="End the run at this cost, as OpenCode counts it.",
+    help="End the run at this cost, as the host counts it.",
 )
 @click.option(
     "--max-tokens",
@@ -120,7 +120,7 @@ def run(
     policy: Path | None,
     as_json: bool,
 ) -> None:
-    """Give OpenCode a task, and see it through at the level `auto`.
+    """Give the agent a task, and see it through at the level `auto`.
 
     With - for TASK, it is read from standard input (UTF-8, 256 KiB at most). Nobody is there to
     answer: a request for permission is refused and the agent goes on, and a question ends the run.

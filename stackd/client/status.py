@@ -47,7 +47,7 @@ def describe(status: dict[str, Any]) -> str:
     from stackd.text import one_line, printable
 
     if status["pid"] is None:
-        return "The daemon is not running. OpenCode's plugin starts it, and so does `stackd start`."
+        return "The daemon is not running. A supervised host starts it, and so does `stackd start`."
     if "version" not in status:
         return f"pid {status['pid']}: {status['problems'][0]}"
     owner = ", under systemd" if status["systemd"] else ""
@@ -58,11 +58,15 @@ def describe(status: dict[str, Any]) -> str:
     if status["paused"]:
         lines.append("The fleet has paused every project. `stackd resume` resumes this one.")
     lines += [f"Problem: {problem}" for problem in status["problems"]]
-    lines += ["", "Latest sessions:" if status["sessions"] else "No sessions yet. Start OpenCode."]
+    lines += [
+        "",
+        "Latest sessions:" if status["sessions"] else "No sessions yet. Start your agent.",
+    ]
     for session in status["sessions"]:
         state = (session["outcome"] or session["state"]).replace("_", " ")
         if state == "done" and (proof := session.get("proof")):
             state += ", no proof" if proof == "none" else f", {proof}"
         project = one_line(session["project"])
-        lines.append(f"  {session['session']}  {state:<14}  {session['level']:<7}  {project}")
+        how = f"{session['level']:<7}  {session.get('host', ''):<8}"
+        lines.append(f"  {session['session']}  {state:<14}  {how}  {project}")
     return printable("\n".join(lines))

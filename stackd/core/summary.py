@@ -37,6 +37,8 @@ class SessionSummary(BaseModel):
     project: str
     session: str
     parent: str | None
+    host: str
+    """As `--host` names it."""
     title: str
     phase: Phase
     state: State
@@ -85,6 +87,7 @@ def summarize(project: Project, session_id: str, rules: Rules) -> SessionSummary
         project=project.path,
         session=session.id,
         parent=session.parent,
+        host=session.host.partition(" ")[0],
         title=root.title if root else session.title,
         phase=session.phase,
         state=state_of(session),

@@ -116,7 +116,7 @@ class Context(Section):
 
 
 class Tools(Section):
-    """What the agent is offered. OpenCode reads this when it starts."""
+    """What the agent is offered. The host reads this when it starts."""
 
     profile: Annotated[Literal["full", "core"], Lower] = "full"
     """`core` offers only the frame tools, for small models."""
@@ -158,7 +158,7 @@ class Notify(Section):
     """Telling you that a session has ended."""
 
     command: str = ""
-    """A shell command, run by the plugin with the details in `STACKD_*` variables."""
+    """A shell command, run on the host's side with the details in `STACKD_*` variables."""
 
 
 class Store(Section):

@@ -6,7 +6,7 @@ from stackd.session.rules import Rules
 from stackd.store.history import History
 from stackd.text import one_line
 
-HOW_TO_START = 'Start OpenCode here after `stackd install`, or try `stackd run "TASK"`.'
+HOW_TO_START = 'Start your agent here after `stackd install`, or try `stackd run "TASK"`.'
 _SUGGESTED = 3
 
 

@@ -64,7 +64,7 @@ def effect(decision: Decision) -> str:
         return "no, it is advice for the agent"
     if decision.reason == "manual":
         return "no, the level was manual"
-    return "no, it is what auto would have done. `/stack auto` in OpenCode turns that on"
+    return "no, it is what auto would have done. `/stack auto` turns that on"
 
 
 def strongest(scores: dict[str, int], names: list[str]) -> tuple[str, int]:

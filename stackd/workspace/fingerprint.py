@@ -11,12 +11,14 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from stackd.paths import is_work_tree
 from stackd.workspace.content import ABSENT, Contents
 from stackd.workspace.git import Repository
 from stackd.workspace.testfiles import is_test
 from stackd.workspace.walk import is_mirror, walk
 
 _MOST_CHANGED = 200
+_SOURCE = (".py", ".js", ".jsx", ".ts", ".tsx", ".go", ".rs", ".c", ".cpp", ".h", ".java", ".rb")
 
 Snapshot = Mapping[str, str]
 """The content id of each path that differs from the base. Never changed once made."""
@@ -94,9 +96,13 @@ class Fingerprint:
         paths = self._differing(earlier, self.snapshot)
         return sorted(paths, key=lambda path: (not is_test(path), path))[:_MOST_CHANGED]
 
-    def tracked_changed_since(self, earlier: Snapshot) -> bool:
-        """Whether a committed file differs from an earlier `actual`."""
-        return any(path in self._base for path in self._differing(earlier, self.actual))
+    def source_changed_since(self, earlier: Snapshot) -> bool:
+        """Whether a file that is no check's output differs from an earlier `actual`."""
+        return any(
+            self._id(earlier, path) != ABSENT
+            and (path in self._base or path in self._written or path.endswith(_SOURCE))
+            for path in self._differing(earlier, self.actual)
+        )
 
     def _look(self) -> Snapshot:
         Path(self.root).stat()  # A project that is gone is not an empty one.
@@ -120,7 +126,7 @@ class Fingerprint:
     def _repository(self, prefix: str) -> Repository | None:
         """None where git cannot read the folder at all. One bad moment fails the scan instead."""
         folder = Path(self.root, prefix)
-        if folder.is_symlink() or not (folder / ".git").exists():
+        if folder.is_symlink() or not is_work_tree(folder):
             return None
         with suppress(FileNotFoundError, subprocess.CalledProcessError):
             return self._repositories.get(prefix) or Repository(self.root, prefix)

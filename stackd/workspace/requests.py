@@ -102,7 +102,7 @@ class Workspace:
         doubts, files = self._passes.doubts, self._files.actual
         with self._files.aside():
             ran = proving.run(command, self._root, seconds, cancel, **how)
-        if ran["status"] == "passed" and self._files.tracked_changed_since(files):
+        if ran["status"] == "passed" and self._files.source_changed_since(files):
             # The check, or the user, changed the source meanwhile. The pass was for other files.
             with self._files.aside():
                 ran = proving.run(command, self._root, seconds, cancel, **how)

@@ -19,5 +19,6 @@ def project(tmp_path, monkeypatch):
     folder = tmp_path / "project"
     (folder / ".opencode").mkdir(parents=True)
     (folder / ".git").mkdir()
+    (folder / ".git/HEAD").touch()
     monkeypatch.chdir(folder)
     return folder

@@ -42,3 +42,10 @@ def test_a_folder_that_only_claims_to_be_a_worktree_gets_no_trust(checkouts, tmp
     main, linked = checkouts
     trust.grant(main, POLICY.encode())
     assert layers.load(linked.rename(tmp_path / "elsewhere")).policy.checks.commands == ()
+
+
+def test_an_empty_git_folder_above_a_project_is_not_its_root(checkouts, tmp_path):
+    (tmp_path / ".git").mkdir()
+    (tmp_path / "plain").mkdir()
+    for folder in (*checkouts, tmp_path / "plain"):
+        assert paths.project_root(folder) == folder

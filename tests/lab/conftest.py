@@ -16,6 +16,7 @@ def folder(tmp_path, monkeypatch):
         monkeypatch.delenv(name)
     project = tmp_path.resolve() / "project"
     (project / ".git").mkdir(parents=True)
+    (project / ".git/HEAD").touch()
     monkeypatch.chdir(project)
     return project
 

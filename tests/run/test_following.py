@@ -114,6 +114,18 @@ def test_a_session_whose_task_is_done_is_still_held_to_its_checks(daemon):
     assert (found.given, found.start) == (["test -f b"], None)
 
 
+def test_the_same_command_again_keeps_the_start_from_before_a_weakening(daemon):
+    run = {"id": "first", "checks": ["test -f b"], "saved": {"task": "key", "round": 0}}
+    daemon.send("session.opened", run=run, can=["checkpoints"])
+    daemon.send("user.message", text="Write b", files="same")
+    reply = daemon.send("turn.ended", turn="t", text="I cannot do this task.", files="same")
+    while order := reply.get("order"):
+        passed = {"ref": order["ref"], "command": order["command"], "status": "passed"}
+        reply = daemon.send("check.finished", **passed, audit={"weakened": ["It is skipped."]})
+    for text, key in [("Write b", "key"), ("Write c", "")]:
+        assert terms.settle(Task(text, ("test -f b",)), daemon.project).key == key
+
+
 def test_a_session_that_stackd_does_not_know_is_said_to_have_no_checks(daemon):
     [remark] = terms.settle(Task("Go on", session="other"), daemon.project).remarks
     assert "knows of no open check" in remark

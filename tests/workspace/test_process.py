@@ -127,8 +127,10 @@ def test_odd_names_come_back_as_valid_text(any_project, start):
     assert before != stop["files"] == any_project.after("true")
 
 
-def test_a_pass_during_which_a_tracked_file_changed_is_tried_again(project, start):
-    assert start().check("test -f a.txt && rm a.txt")["status"] == "failed"
+@pytest.mark.parametrize("name", ["a.txt", "new.py"])
+def test_a_pass_during_which_the_source_changed_is_tried_again(project, start, name):
+    project.sh("touch new.py")
+    assert start().check(f"test -f {name} && rm {name}")["status"] == "failed"
 
 
 def test_what_a_check_leaves_is_set_aside_and_later_edits_count(any_project, start):

@@ -1,4 +1,4 @@
-// Everything that leans on what OpenCode 1 does not publish. docs/hosts.md says what is lost
+// Everything that leans on what OpenCode 1 does not publish. docs/opencode.md says what is lost
 // if a release takes one of these away.
 
 import { isMainThread } from "node:worker_threads"

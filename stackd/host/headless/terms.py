@@ -125,6 +125,8 @@ def _choose_checks(terms: Terms, task: Task, project: Path) -> None:
         terms.audits &= not earlier.allow_test_changes
     elif earlier and session and tasks.inherits_start(session, terms.given):
         terms.key = earlier.key
+    elif not terms.session:
+        terms.key = _start_of_a_retry(terms.given, task, project)
     if kept and session and not earlier:
         values = {"checks.protect": tuple(session.task.protect)}
         terms.policy = layers.laid_over(terms.policy, values)
@@ -135,6 +137,15 @@ def _choose_checks(terms: Terms, task: Task, project: Path) -> None:
         terms.remarks.append(f"The session's task goes on, with its checks: {named}")
     elif terms.session and not terms.given:
         terms.remarks.append("stackd knows of no open check of this session's. --check gives one.")
+
+
+def _start_of_a_retry(checks: list[str], task: Task, project: Path) -> str:
+    """The same command again must not take the weakened check that it left for its start."""
+    with History.open() as history:
+        latest = next((row for row in history.sessions(str(project)) if row.parent is None), None)
+        session = history.session(str(project), latest.id) if latest else None
+    same = session and session.goal.text[:500] == task.text.strip()[:500]
+    return session.task.key if session and same and tasks.inherits_start(session, checks) else ""
 
 
 def _usable(commands: list[str]) -> list[str]:

@@ -77,10 +77,11 @@ def _heading(summary: SessionSummary, width: int) -> Text:
     today = wording.clock(summary.updated_at, "%F") == time.strftime("%F")
     notes = [
         one_line(PurePath(summary.project).name, 20),
+        summary.host,
         "paused" if summary.paused else summary.level,
         wording.clock(summary.updated_at, "%H:%M" if today else "%b %d"),
     ]
-    return spread(left, Text(" · ".join(notes), "dim"), width)
+    return spread(left, Text(" · ".join(filter(None, notes)), "dim"), width)
 
 
 def _labelled(label: str, lines: list[Text]) -> list[Text]:

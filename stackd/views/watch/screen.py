@@ -10,7 +10,7 @@ from stackd.views.watch import card
 from stackd.views.watch.board import Card
 
 _KEYS = "↑↓ scroll · q quit"
-_EMPTY = 'No sessions yet. Start OpenCode, or try `stackd run "TASK"`.'
+_EMPTY = 'No sessions yet. Start your agent, or try `stackd run "TASK"`.'
 _FULL_CARD = 30
 
 

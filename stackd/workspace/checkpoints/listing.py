@@ -9,6 +9,7 @@ from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 
 from stackd import paths
+from stackd.paths import is_work_tree
 from stackd.workspace.checkpoints.repository import GitFailed, Repository, git, join, split
 from stackd.workspace.walk import LITTER, is_litter
 
@@ -87,7 +88,7 @@ class Listing:
     def _ask(self, prefix: str, *args: str, feed: bytes = b"") -> bytes:
         folder = self._root / prefix
         env = {"GIT_WORK_TREE": str(folder), "GIT_CEILING_DIRECTORIES": str(folder.parent)}
-        if (folder / ".git").exists():
+        if is_work_tree(folder):
             with suppress(GitFailed):
                 return git(folder, *args, feed=feed, env=env, seconds=_SECONDS)
         # With no repository that git can read, nothing is tracked, and .gitignore still counts.
