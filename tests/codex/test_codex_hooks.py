@@ -10,6 +10,8 @@ from stackd.store.history import History
 from tests.support.codex import events
 from tests.support.host import Host, wait_for
 
+POLICY = "limits.tokens = 1000\nwaiting.background_seconds = 1"
+
 
 class Window:
     def __init__(self, host, *parent, env=None):
@@ -43,7 +45,7 @@ class Window:
 
 @pytest.fixture(scope="module")
 def window():
-    with Host("codex", install=False, policy="limits.tokens = 1000") as host:
+    with Host("codex", install=False, policy=POLICY) as host:
         yield Window(host)
 
 
@@ -75,6 +77,25 @@ def test_a_providers_error_is_seen_without_a_hook(window):
     window.write("event_msg", type="task_complete", error={"message": "429 Too Many Requests"})
     wait_for(lambda: any(e["session"] == "error" for e in events(window.host, "turn.ended")))
     assert reason(window) == "provider_error"
+
+
+def test_a_command_that_ends_after_its_turn_leaves_the_outcome(window):
+    window.begin("late", "Hi")
+    window.hook("Stop", last_assistant_message="Hello.")
+    item = {"type": "CommandExecution", "id": "c", "command": ["serve"], "exit_code": 143}
+    window.write("event_msg", type="item_completed", item=item)
+    window.hook("UserPromptSubmit", prompt="stackd: status")
+    assert "late" not in [step["session"] for step in events(window.host, "step.finished")]
+
+
+def test_a_server_in_the_background_is_waited_for_once(window):
+    window.begin("server", "stackd: Mend it --check false")
+    running = {"sessions": {"7": {"status": "Running"}}}
+    window.write("world_state", state={"command_sessions": running})
+    for _ in range(2):
+        assert window.hook("Stop", last_assistant_message="Done.")["decision"] == "block"
+    stops = [stop for stop in events(window.host, "turn.ended") if stop["session"] == "server"]
+    assert [stop.get("background") for stop in stops] == [1, None]
 
 
 def test_past_a_limit_the_agent_is_told_to_stop_and_its_tools_are_denied(window):

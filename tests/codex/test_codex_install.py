@@ -1,7 +1,6 @@
 """What `install` and `uninstall` do to Codex's two files. Codex itself is not started."""
 
 import json
-import subprocess
 import tomllib
 
 import pytest
@@ -122,16 +121,3 @@ def test_a_file_that_cannot_be_used_is_left_alone(folder, name, data, cause):
     with pytest.raises(UserError, match=cause):
         HOST.install(None)
     assert contents(folder) == {name: data}
-
-
-def test_the_shell_answers_for_a_stackd_that_was_deleted():
-    server = wiring.server()
-    server["args"][3] = "/no/such/python"
-    requests = [{"id": 0, "method": "initialize"}, {"method": "x"}, {"id": 12, "method": "y"}]
-    given = "".join(json.dumps(request, separators=(",", ":")) + "\n" for request in requests)
-    done = subprocess.run(
-        [server["command"], *server["args"]], input=given, capture_output=True, text=True
-    )
-    started, refused = map(json.loads, done.stdout.splitlines())
-    assert (started["id"], started["result"]["capabilities"]) == (0, {})
-    assert refused["id"] == 12 and "stackd is gone" in refused["error"]["message"]

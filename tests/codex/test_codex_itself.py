@@ -2,9 +2,10 @@
 
 import json
 import re
+import sys
 
 from stackd.host.codex import listing
-from stackd.host.scripted import bash, call, say, subagent
+from stackd.host.scripted import bash, call, error, say, subagent
 from tests.support.codex import events, trust
 
 
@@ -41,11 +42,22 @@ def test_only_approved_hooks_run_and_stackds_run_once(make_host):
     ours, _ = listing.ours("codex", host.project, env=host.env)
     assert len(ours) == 16
     trust(host, {hook.key: hook.hash for hook in ours})
-    host.model.script(["Hello.", "Hello."])
-    host.run("Hi")
-    host.stackd("run", "Hi again")
-    assert [event["text"] for event in events(host, "user.message")] == ["Try", "Hi", "Hi again"]
-    assert len(events(host, "turn.ended")) == 3
+    host.model.script([subagent("Look"), error(429)])
+    host.model.script(["Seen."], when="Look")
+    host.run("Hi", check=False)
+
+    # No hook can end a turn, so the run has to.
+    host.model.script(lambda _: bash("true"), when="Never stop")
+    result = host.json("run", "--continue", "Never stop", "--max-tokens", "30000", check=False)
+    assert result["outcome"] == "limit"
+    said = [(e["text"], e["session"] == result["session"]) for e in events(host, "user.message")]
+    assert said == [("Try", False), ("Hi", True), ("Look", False), ("Never stop", True)]
+    assert [turn.get("finish") for turn in events(host, "turn.ended")] == [None, None, "error"]
+
+    for file in (config, host.project / ".codex" / "config.toml"):
+        file.write_text(file.read_text().replace(sys.executable, "/deleted/python"))
+    host.model.script(["Hello without stackd."])
+    assert "Hello without stackd." in host.run("Hi").stdout
 
     # The user's hook moves up, and its approval with it.
     host.stackd("uninstall")
@@ -59,6 +71,7 @@ def test_a_task_is_followed_through_what_has_no_hook_and_into_a_fork(make_host):
     script = host.model.script(
         [
             call("stack_frame_push", title="Make both", successCriteria="They exist"),
+            call("todowrite", todos=[{"content": "Paint", "status": "completed"}]),
             call("edit", filePath="README.md", oldString="absent", newString="x"),
             bash("true").but(input_tokens=900_000, cached_tokens=50_000),
             call("stack_frame_pop", status="completed", results="Begun"),
@@ -73,7 +86,7 @@ def test_a_task_is_followed_through_what_has_no_hook_and_into_a_fork(make_host):
     out = host.run(f"stackd: Make them --check '{check}'", env={"ONLY_IN_MY_SHELL": "third"}).stdout
     thread = re.search('"thread_id":"(.*?)"', out)[1]
 
-    assert "Make both" in script.requests[3].said[-1], "the frame follows the compaction"
+    assert "Make both" in script.requests[4].said[-1], "the frame follows the compaction"
     assert [event["exit"] for event in events(host, "check.finished")] == [2, 2]
     missing = re.findall(r"cannot access '(\w+)'", events(host, "check.finished")[-1]["output"])
     assert missing == ["third"], "the check waited for the background, and has my variables"
@@ -84,6 +97,7 @@ def test_a_task_is_followed_through_what_has_no_hook_and_into_a_fork(make_host):
     assert {"tokens": 900_010, "context": 950_010}.items() <= next(
         usage for usage in events(host, "model.finished") if usage["tokens"] > 500_000
     ).items()
+    assert events(host, "todos.updated")[0]["todos"] == [{"text": "Paint", "status": "completed"}]
     asked = host.decisions(thread)[-1]
     assert asked["outcome"] == "needs_you" and "Red?" in asked["question"]
 

@@ -106,6 +106,9 @@ class Adapter(adapter.Adapter):
                 fresh = size - int(usage.get("cached_input_tokens", 0))
                 window = self._rollouts[session.id].window
                 return {"tokens": max(fresh, 0), "context": size, "window": window}
+            case _ if not session.running:
+                # A command that outlasted its turn must not open that turn again.
+                self._started.pop(session.id, None)
             case {"payload": {"item": {"type": "CommandExecution", "id": str(call)}}}:
                 item = line["payload"]["item"]
                 self._started[session.id].pop(call, None)
@@ -154,10 +157,16 @@ class Adapter(adapter.Adapter):
 
     def on_user_prompt_submit(self, hook: Hook) -> Json:
         self._asked.pop(hook.session.id, None)
+        if rollout := self.transcript(hook):
+            # The new turn's start may not be written yet.
+            rollout.look()
+            rollout.ending = None
         return super().on_user_prompt_submit(hook)
 
     def on_pre_tool_use(self, hook: Hook) -> Json:
         self.count(hook)
+        # A turn that a goal starts has no prompt.
+        hook.session.running = True
         answer = super().on_pre_tool_use(hook)
         if not answer and hook.text("tool_name") in ("Bash", "apply_patch"):
             with self._reading:
@@ -182,6 +191,12 @@ class Adapter(adapter.Adapter):
             case "create_goal" | "update_goal", _, {"goal": {"status": status}} if rollout:
                 rollout.has_goal = status == "active"
         return super().on_post_tool_use(hook)
+
+    def on_stop(self, hook: Hook) -> Json:
+        answer = super().on_stop(hook)
+        if rollout := self.transcript(hook):
+            rollout.give_up_on_commands()
+        return answer
 
     def left(self, session: Session) -> None:
         if rollout := self._rollouts.get(session.id):

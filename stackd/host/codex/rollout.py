@@ -64,6 +64,12 @@ class Rollout(Transcript):
             self.look()
             return len(self._commands) + sum(map(self._works, self._subagents))
 
+    def give_up_on_commands(self) -> None:
+        """One that outlasts a stop, such as a server, must not hold up every later one."""
+        with self._lock:
+            self._ended |= self._commands
+            self._commands.clear()
+
     def _works(self, thread: str) -> bool:
         if not (own := self._subagents[thread]):
             # Transcripts are in sessions/YEAR/MONTH/DAY.

@@ -4,6 +4,7 @@ Codex asks for approval again whenever a hook's definition changes, so none hold
 version. Change them only if there is no other way.
 """
 
+import re
 from pathlib import Path
 from typing import Any, Literal
 
@@ -31,14 +32,24 @@ _INTERRUPT_S = 3
 
 # Codex waits for a server's tools only if it is `required`, and then does not start without it.
 # So when stackd has been deleted, the shell answers in its place.
-_START = (
-    'test -x "$1" && test -d "$0" && exec "$@"; while read -r line; do case $line in '
-    """*'"method":"initialize"'*) a='"result":{"protocolVersion":"2025-06-18","capabilities":{},"""
-    """"serverInfo":{"name":"stackd","version":"0"}}';; *'"id":'*) a='"error":{"code":-32601,"""
-    """"message":"stackd is gone. Install it again, or take it out of hooks.json."}';; """
-    """*) continue;; esac; id=${line#*'"id":'}; """
-    """echo '{"jsonrpc":"2.0","id":'"${id%%,*},$a}"; done"""
-)
+_START = re.sub(
+    r"\n *",
+    " ",
+    """
+    test -x "$1" && test -d "$0" && exec "$@";
+    while read -r line; do
+      case $line in
+        *'"method":"initialize"'*) a='"result":{"protocolVersion":"2025-06-18",
+          "capabilities":{},"serverInfo":{"name":"stackd","version":"0"}}';;
+        *'"method":"tools/list"'*) a='"result":{"tools":[]}';;
+        *'"id":'*) a='"error":{"code":-32601,
+          "message":"stackd is gone. Install it again, or take it out of hooks.json."}';;
+        *) continue;;
+      esac;
+      id=${line#*'"id":'}; echo '{"jsonrpc":"2.0","id":'"${id%%,*},$a}";
+    done
+    """,
+).strip()
 
 
 def groups(origin: Origin) -> dict[str, dict[str, Any]]:
@@ -49,6 +60,7 @@ def groups(origin: Origin) -> dict[str, dict[str, Any]]:
         handler = commands.tool_hook(event, (*_COMMON, *fields), timeout)
         handler["input"]["origin"] = origin
         found[event] = {"hooks": [handler]}
+    found["Stop"]["hooks"][0]["statusMessage"] = "stackd is checking"
     return found
 
 
