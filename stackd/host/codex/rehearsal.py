@@ -11,6 +11,8 @@ model = "{model}"
 model_provider = "scripted"
 approval_policy = "never"
 sandbox_mode = "workspace-write"
+# Otherwise the sandbox makes /tmp/.git while a command runs, which misleads other programs.
+sandbox_workspace_write.exclude_slash_tmp = true
 allow_login_shell = false
 check_for_update_on_startup = false
 web_search = "disabled"
