@@ -66,9 +66,12 @@ def _provider_error(now: Situation) -> Verdict:
 
 
 def background(now: Situation) -> Verdict | None:
-    if now.turn.background and not now.waited:
-        return Verdict(Reason.BACKGROUND, f"Waiting for {plural(now.turn.background, 'job')}.")
-    return None
+    if not now.turn.background or now.waited:
+        return None
+    # A question cannot wait for a job, which may be a server. Nor can checks prove work under way.
+    if now.reading.kind in ("question", "approval"):
+        return _asks(now)
+    return Verdict(Reason.BACKGROUND, f"Waiting for {plural(now.turn.background, 'job')}.")
 
 
 def check_due(now: Situation) -> Check | Complete | Reopen | None:

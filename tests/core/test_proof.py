@@ -317,3 +317,10 @@ def test_a_check_that_writes_sends_the_ones_before_it_round_again():
     agent.stop("Done.")
     assert agent.ran == ["generate", "clean", "generate", "lint"]
     assert agent.last.outcome == "done"
+
+
+def test_a_question_does_not_wait_for_background_work_and_nothing_is_proven_meanwhile():
+    agent = red()
+    agent.fix()
+    agent.stop("Postgres or SQLite for this?", background=1)
+    assert (agent.verdict(), agent.last.proof) == (("ask", "question", "needs_you"), None)
