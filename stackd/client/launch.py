@@ -73,9 +73,10 @@ def systemctl(*arguments: str) -> bool:
 def isolated(module: str, function: str) -> list[str]:
     """The command that calls a function of stackd's, whatever a project's PYTHONPATH holds.
 
-    As -I also hides an install made with `pip --user`, it is told where stackd is.
+    As -I also hides an install made with `pip --user`, it is told where this stackd is: after the
+    standard library's three entries, and before any other install.
     """
-    start = f"import sys; sys.path.append({str(Path(__file__).parents[2])!r}); "
+    start = f"import sys; sys.path.insert(3, {str(Path(__file__).parents[2])!r}); "
     return [sys.executable, "-I", "-c", f"{start}from {module} import {function}; {function}()"]
 
 
