@@ -108,7 +108,9 @@ def _start_goal(scene: Scene, text: str, first: bool) -> None:
     else:
         tasks.begin(scene)
     session.goal = Goal(text=clip(text, _GOAL_KEPT) or "(no text)", tick=scene.tick)
-    session.goal.suspended, session.lost = not first, False
+    session.goal.suspended = not first
+    # "Go on" is about the task that was lost. Any other request is known whole.
+    session.lost &= user.opens_with_go_on(text)
     request.keep(scene, text)
     frame = moves.root(scene)
     if first and not frame.criteria:

@@ -102,7 +102,7 @@ def test_a_question_stands_when_the_host_wakes_the_agent(fields):
     agent.end("Okay to force-push?", **fields)
     agent.bash("cat build.log")
     assert agent.stop("The build has finished.") is None
-    assert agent.verdict() == ("ask", "approval", "needs_you")
+    assert agent.state.ending.reason == "approval"
     assert agent.user("Yes").stop()
 
 

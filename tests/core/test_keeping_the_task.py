@@ -208,3 +208,13 @@ def test_stack_go_on_is_no_new_task_and_a_new_one_names_the_check_that_it_drops(
     agent.edit()
     agent.stop("Done.")
     assert "Let go with the earlier task, unproven: `make test`" in agent.last.evidence
+
+
+def test_go_on_does_not_make_a_lost_task_done():
+    agent = Agent()
+    agent.id = "lost"
+    agent.send("turn.ended", turn="t", text="All done.", follows=True)
+    agent.user("go on").stop("All done.")
+    assert agent.last.reason == "record_lost"
+    agent.user("Rename the parser").stop("It is renamed.")
+    assert agent.last.outcome == "done"

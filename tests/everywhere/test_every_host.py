@@ -6,6 +6,7 @@ import threading
 from itertools import pairwise
 
 from stackd.host.scripted import bash, call, say
+from stackd.store.history import History
 from tests.support.host import alive, wait_for
 from tests.support.runners import PROJECTS
 from tests.support.work import (
@@ -110,6 +111,19 @@ def test_an_agents_check_runs_only_where_the_host_can_permit_it_and_tokens_are_l
     assert ("runs none of yours" in script.requests[1].last) != permits
     assert ending["outcome"] == "limit"
     assert not (case.project / "4").exists()
+
+
+def test_a_frame_is_folded_and_cost_is_counted_only_where_the_host_can(case):
+    push = call("stack_frame_push", title="Count", successCriteria="It is counted")
+    pop = call("stack_frame_pop", status="completed", results="Counted")
+    session, script = case.start([push, bash("seq -f 'row-%g of the table' 900"), pop, CLAIM])
+    session.ending()
+
+    cannot = case.hosted.cannot
+    assert ("row-2 of the table" in script.requests[-1].text) == ("fold" in cannot)
+    with History.open(case.host.database) as history:
+        cost = history.session(str(case.project), session.id).total.cost
+    assert (cost == 0) == ("cost" in cannot)
 
 
 def test_the_open_frames_are_told_again_after_a_compaction(case):

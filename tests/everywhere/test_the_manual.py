@@ -10,6 +10,7 @@ CLAUDE_FORK = "test_two_installs_act_once_a_rate_limit_ends_the_turn_and_a_fork_
 CODEX_RUN = "test_only_approved_hooks_run_and_stackds_run_once"
 CODEX_FORK = "test_a_task_is_followed_through_what_has_no_hook_and_into_a_fork"
 FALSE_DONE = "test_a_false_done_gets_the_failing_check_through_twelve_productive_rounds"
+FOLDED = "test_a_frame_is_folded_and_cost_is_counted_only_where_the_host_can"
 LIMITED = "test_an_agents_check_runs_only_where_the_host_can_permit_it_and_tokens_are_limited"
 SHOWN_BY = {
     "Continue": [FALSE_DONE],
@@ -22,11 +23,11 @@ SHOWN_BY = {
     "Count cost": [
         "test_a_run_grants_nothing_ends_at_a_question_and_holds_to_its_cost",
         CODEX_RUN,
-        "test_a_reply_has_the_cost_that_opencode_gives_it",
+        FOLDED,
     ],
     "End a turn": [LIMITED, "test_past_a_limit_the_agent_is_told_to_stop_and_its_tools_are_denied"],
     "Run a check": [LIMITED],
-    "Fold": ["test_a_finished_frame_is_folded_only_where_the_host_can"],
+    "Fold": [FOLDED],
     "Tell the frames": ["test_the_open_frames_are_told_again_after_a_compaction"],
     "Take todos": [CLAUDE_RUN, CODEX_FORK, "test_a_continuation_keeps_the_agent_model_and_variant"],
     "Wait for": [CLAUDE_RUN, CODEX_FORK, "test_background_work_is_waited_for"],

@@ -24,6 +24,7 @@ def config(model_url: str, wire: Wire = "openai") -> dict[str, Any]:
     model = {
         "tool_call": True,
         "limit": {"context": 200_000, "output": 8_000},
+        "cost": {"input": 1, "output": 1},
         "variants": {"high": high},
     }
     provider = {
