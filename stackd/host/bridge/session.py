@@ -49,6 +49,7 @@ class Session:
         self.opened: Json | None = None
         self._link, self._show = link, show
         self._last: Json = {}
+        self._results: list[Json] = []
         self._measured = False
         self._measuring = threading.Lock()
         self._asking: set[Cancel] = set()
@@ -134,6 +135,7 @@ class Session:
     def before_request(self, cancel: Cancel) -> str:
         """The model is about to be asked. Gives the notes for it; then look at `halted`."""
         self._link.flush()
+        self._keep_results()
         if self._last.get("baseline") == "now" and not self.halted:
             self.top._measure(cancel)
         if not self._last.get("wants") or self.halted or self._link.down:
@@ -189,9 +191,14 @@ class Session:
         while reply and "ref" in (order := reply.get("order") or {}):
             answer = self._carry_out(order, cancel)
             reply = {} if cancel.superseded else self._exchange(**answer, ref=order["ref"])
-        if reply and (result := (reply.get("checkpoints") or {}).get("result")):
-            self.project.annotate(reply["checkpoints"]["task"], result)
+        self._keep_results()
         return reply
+
+    def _keep_results(self) -> None:
+        """Not as each reply comes, as the store's lock must not hold up the events."""
+        while self._results:
+            wanted = self._results.pop(0)
+            self.project.annotate(wanted["task"], wanted["result"])
 
     def _carry_out(self, order: Json, cancel: Cancel) -> Json:
         if order["do"] == "permit":
@@ -230,6 +237,8 @@ class Session:
         if answered.startswith("user.") or reply.get("baseline") != self._last.get("baseline"):
             self._measured = False
         self._last = reply
+        if (reply.get("checkpoints") or {}).get("result"):
+            self._results.append(reply["checkpoints"])
         if reply.get("reopen") and answered != "session.opened":
             self._reopen()
         order = reply.get("order") or {}
