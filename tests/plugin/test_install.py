@@ -18,6 +18,7 @@ def project(tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", "")
     for folder in ("home", "project/.git", "project/src"):
         (tmp_path / folder).mkdir(parents=True)
+    (tmp_path / "project/.git/HEAD").touch()
     monkeypatch.chdir(tmp_path / "project/src")
     return tmp_path / "project"
 
