@@ -11,6 +11,7 @@ from stackd import __version__, host, paths
 from stackd.client import status
 from stackd.config import layers, models, vocabulary
 from stackd.errors import UserError
+from stackd.host.headless import process
 from stackd.host.interface import Host, Results, Status
 from stackd.policy.environment import overrides
 from stackd.redact import redact
@@ -32,7 +33,11 @@ def examine(project: Path, only: str | None = None) -> list[Finding]:
     hosts = [host.named(name) for name in host.NAMES]
     wanted = [each for each in hosts if each.name == only or (not only and each.installs(project))]
     wanted = wanted or [next((each for each in hosts if each.on_path), hosts[0])]
-    checks = [check for each in wanted for check in each.checkups().items()]
+    checks = [
+        check
+        for each in wanted
+        for check in ({"host": partial(_program, each)} | each.checkups()).items()
+    ]
     others = [each for each in hosts if each.on_path and each not in wanted and not only]
     checks += [("hosts", partial(_unused, each)) for each in others]
     findings: list[Finding] = []
@@ -46,6 +51,24 @@ def examine(project: Path, only: str | None = None) -> list[Finding]:
             if name != "daemon" or not any(finding.text in text for finding in findings):
                 findings.append(Finding(name, level, redact(text), fix))
     return findings
+
+
+def _program(this: Host, project: Path) -> Results:
+    try:
+        path, version = process.find(this)
+    except UserError as error:
+        fix = f"Run `npm install -g {this.package}`."
+        yield "problem", str(error).partition(" Install it:")[0], fix
+        return
+    found = f"{this.title} {'.'.join(map(str, version))} at {path}"
+    oldest, package = next((o for o in this.oldest if o[0][0] >= version[0]), ((), ""))
+    if not oldest:
+        yield "warning", f"{found} is newer than this stackd knows.", "Upgrade stackd."
+    elif version < oldest:
+        fix = f"Run `npm install -g {package}`."
+        yield "warning", f"{found} is older than any that stackd is tested with.", fix
+    else:
+        yield "ok", f"{found}.", ""
 
 
 def _unused(other: Host, project: Path) -> Results:

@@ -72,6 +72,8 @@ class Host(ABC):
     program: str
     package: str
     """Its name in npm."""
+    oldest: tuple[tuple[tuple[int, ...], str], ...]
+    """For each major version, in order: the oldest release that is tested, and its package."""
     cannot: tuple[Lack, ...] = ()
 
     @property

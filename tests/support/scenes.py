@@ -15,6 +15,7 @@ class Scene:
     ):
         self._send, self.name = send, name
         self.now, self.files, self.failure = opened.pop("at", 1_800_000_000_000), "clean", None
+        self.tests = None
         env = {"STACK_AUTONOMY_LEVEL": level} | ({"STACK_CHECK": check} if check else {})
         self.send("session.opened", env=env, **opened)
         self.send("user.message", text=task, files=self.files)
@@ -29,7 +30,7 @@ class Scene:
         if order.get("do") == "check":
             result = {"status": "failed", "output": self.failure} if self.failure else {}
             result = {"ref": order["ref"], "command": order["command"], "status": "passed"} | result
-            return self.send("check.finished", **result)
+            return self.send("check.finished", **result, tests=self.tests)
         return reply
 
     def frame(self, verb, call=None, **args):

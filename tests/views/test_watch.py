@@ -145,3 +145,12 @@ def test_it_fits_any_terminal_and_accounts_for_every_session(send, scene):
                 more = re.search(r"↓ (\d+) more", shown)
                 assert shown.count("● ") + int(more[1] if more else 0) == 9
     assert "→ Part 20 ◀ active" in screen.draw(board.cards, "", 80, 24, first=1).plain
+
+
+def test_a_checks_failing_tests_are_counted_down(stackd, scene):
+    work = scene(check="make test")
+    for failing in (12, 3, 0):
+        work.failure, work.tests = "FAILED" * bool(failing), {"total": 20, "failed": failing}
+        work.edit()
+        work.stop()
+    assert "12 failing → 3 → 0" in stackd("watch")

@@ -10,31 +10,19 @@ from typing import Any
 from stackd.host.bridge import commands
 from stackd.host.bridge.jsonfile import File
 from stackd.host.claude import install, settings
-from stackd.host.headless import process
-from stackd.host.interface import Host, Results
+from stackd.host.interface import Results
 from stackd.text import one_line
 
-_OLDEST = (2, 1, 358)
 _MANAGED = (
     "/Library/Application Support/ClaudeCode" if sys.platform == "darwin" else "/etc/claude-code"
 )
 _OTHER_LOOPS = re.compile(r"(?i)oh-my-claude|(?<![a-z])(?:ralph|goal|auto-?continue)(?![a-z])")
 
 
-def program(host: Host, project: Path) -> Results:
-    path, version = process.find(host)
-    found = f"Claude Code {'.'.join(map(str, version))} at {path}"
-    if version < _OLDEST:
-        yield (
-            "warning",
-            f"{found} is older than any that stackd is tested with.",
-            "Run `claude update`.",
-        )
-    else:
-        yield "ok", f"{found}.", ""
+def limits(project: Path) -> Results:
     text = (
-        "It cannot fold finished frames, run a check of the agent's own, or resume after a rate "
-        "limit. limits.cost holds only in `stackd run`; elsewhere, set limits.tokens."
+        "On Claude Code, stackd cannot fold finished frames, run a check of the agent's own, or "
+        "resume after a rate limit. limits.cost holds only in `stackd run`."
     )
     yield "ok", text, ""
 

@@ -1,7 +1,6 @@
 """Claude Code, behind the interface that all hosts have."""
 
 from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 
 from stackd.errors import UserError
@@ -13,6 +12,7 @@ from stackd.host.interface import Driver, Host, Install, Results
 
 class ClaudeCode(Host):
     name, title, program, package = "claude", "Claude Code", "claude", "@anthropic-ai/claude-code"
+    oldest = (((2, 1, 358), package),)
     cannot = ("fold", "permit", "cost")
 
     def install(self, project: Path | None) -> list[str]:
@@ -45,7 +45,7 @@ class ClaudeCode(Host):
 
     def checkups(self) -> dict[str, Callable[[Path], Results]]:
         return {
-            "host": partial(doctor.program, self),
+            "limits": doctor.limits,
             "hooks": doctor.hooks,
             "rivals": doctor.rivals,
         }

@@ -3,29 +3,12 @@
 import shutil
 from pathlib import Path
 
-from stackd.errors import UserError
 from stackd.host.codex import install, listing, wiring
-from stackd.host.headless import process
-from stackd.host.interface import Host, Results
+from stackd.host.interface import Results
 from stackd.text import one_line
 
-_OLDEST = (0, 177)
 APPROVE = 'Start `codex`, and trust stackd\'s hooks when it says "Hooks need review", or in /hooks.'
 TRUST = "Codex reads a project's .codex only once you have told it to trust that folder."
-
-
-def program(host: Host, project: Path) -> Results:
-    fix = f"Run `npm install -g {host.package}`."
-    try:
-        path, version = process.find(host)
-    except UserError as error:
-        yield "problem", str(error).partition(" Install it")[0], fix
-        return
-    found = f"Codex {'.'.join(map(str, version))} at {path}"
-    if version < _OLDEST:
-        yield "warning", f"{found} is older than any that stackd is tested with.", fix
-    else:
-        yield "ok", f"{found}.", ""
 
 
 def settings(project: Path) -> Results:

@@ -1,7 +1,6 @@
 """Codex, behind the interface that all hosts have."""
 
 from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 
 from stackd.errors import UserError
@@ -13,6 +12,7 @@ from stackd.host.interface import Driver, Host, Install, Results
 
 class Codex(Host):
     name, title, program, package = "codex", "Codex", "codex", "@openai/codex"
+    oldest = (((0, 177), package),)
     cannot = ("fold", "permit", "cost")
 
     def install(self, project: Path | None) -> list[str]:
@@ -45,7 +45,6 @@ class Codex(Host):
 
     def checkups(self) -> dict[str, Callable[[Path], Results]]:
         return {
-            "host": partial(doctor.program, self),
             "install": doctor.settings,
             "hooks": doctor.approval,
             "limits": doctor.limits,

@@ -16,6 +16,7 @@ from stackd.host.opencode.v2 import OpenCode2
 
 class OpenCode(Host):
     name, title, program, package = "opencode", "OpenCode", "opencode", "opencode-ai"
+    oldest = (((1, 19), package), ((2, 2), "@opencode/cli"))
 
     def install(self, project: Path | None) -> list[str]:
         lines = [f"Installed the plugin: {install.write(_folder(project))}"]
@@ -41,7 +42,7 @@ class OpenCode(Host):
         return old_plugin.find(project)
 
     def checkups(self) -> dict[str, Callable[[Path], Results]]:
-        return {"host": doctor.program, "plugin": doctor.plugin, "rivals": doctor.rivals}
+        return {"plugin": doctor.plugin, "rivals": doctor.rivals}
 
     def driver(self, project: Path, env: dict[str, str], note: Callable[[str], None]) -> Driver:
         program, version = process.find(self)

@@ -3,7 +3,6 @@
 import json
 import os
 import shutil
-import sys
 import tempfile
 from contextlib import suppress
 from dataclasses import dataclass
@@ -98,8 +97,7 @@ def _files(made: list[str]) -> dict[str, bytes]:
     """The manifest comes first, so that a broken-off install can be removed; the entries last."""
     manifest = {
         "version": __version__,
-        # -P keeps a project's own `stackd` folder from being imported in place of this one.
-        "command": [sys.executable, "-P", "-m", "stackd"],
+        "command": isolated("stackd.__main__", "main"),
         "workspace": workspace_command(),
         "made": made,
         **catalog.manifest(),
