@@ -140,7 +140,8 @@ def run(
         raise click.UsageError("--session is empty. `stackd status` lists the sessions.")
     if session and latest:
         raise click.UsageError("Give --session or --continue, not both.")
-    if model is not None and name in (None, "opencode") and not all(model.partition("/")):
+    on_opencode = name == "opencode" or not (name or session or latest)
+    if model is not None and on_opencode and not all(model.partition("/")):
         raise click.UsageError("--model takes PROVIDER/MODEL. `opencode models` lists them.")
     text = _from_stdin() if task == "-" else task
 
@@ -164,7 +165,7 @@ def run(
         limits,
         protect,
         allow_test_changes,
-        name or host.DEFAULT,
+        name or "",
     )
     result = runner.run(wanted, Transcript(to_stderr=as_json))
     if as_json:

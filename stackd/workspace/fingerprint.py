@@ -96,6 +96,12 @@ class Fingerprint:
         paths = self._differing(earlier, self.snapshot)
         return sorted(paths, key=lambda path: (not is_test(path), path))[:_MOST_CHANGED]
 
+    @property
+    def actual_value(self) -> str:
+        """The value with what checks left behind, as another process would find it."""
+        with self._lock:
+            return f"{(self._sum + self._change(self.snapshot or {}, self.actual)) % 2**64:016x}"
+
     def source_changed_since(self, earlier: Snapshot) -> bool:
         """Whether a file that is no check's output differs from an earlier `actual`."""
         return any(
@@ -157,11 +163,16 @@ class Fingerprint:
             if self._id(actual, path) == left
         }
         old, new = self.snapshot or {}, self._with(actual, put_back)
-        for path in self._differing(old, new):
-            self._sum += _term(path, self._id(new, path)) - _term(path, self._id(old, path))
+        self._sum += self._change(old, new)
         self.actual, self.snapshot = actual, new
         self.value = f"{self._sum % 2**64:016x}"
         return self.value
+
+    def _change(self, old: Snapshot, new: Snapshot) -> int:
+        return sum(
+            _term(path, self._id(new, path)) - _term(path, self._id(old, path))
+            for path in self._differing(old, new)
+        )
 
     def _id(self, snapshot: Snapshot, path: str) -> str:
         return snapshot.get(path) or self._base.get(path, ABSENT)

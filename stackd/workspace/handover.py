@@ -10,6 +10,7 @@ from typing import Any
 VARIABLE = "STACKD_RUN"
 _RUN = "run.json"
 _PASSED = "passed.json"
+_FILES = "files.json"
 
 Folder = str | os.PathLike[str]
 
@@ -30,6 +31,12 @@ def read(folder: Folder, project: Folder) -> dict[str, Any] | None:
 def passed(folder: Folder) -> set[str]:
     """The checks that passed in the host, with no change and no step that may write since."""
     return set(_load(Path(folder, _PASSED)) or ())
+
+
+def files(folder: Folder) -> str | None:
+    """The fingerprint after the last of those passes."""
+    value: str | None = _load(Path(folder, _FILES))
+    return value
 
 
 class Passes:
@@ -54,9 +61,12 @@ class Passes:
         with self._lock:
             self._set(command, passes=False)
 
-    def add(self, command: str, doubts: int) -> None:
+    def add(self, command: str, doubts: int, files: str) -> None:
         """Note a pass, unless the passes were dropped since `doubts` was read."""
         with self._lock:
+            if self._folder:
+                with suppress(OSError):
+                    _replace(Path(self._folder, _FILES), files)
             self._set(command, passes=doubts == self.doubts)
 
     def _set(self, command: str, passes: bool) -> None:

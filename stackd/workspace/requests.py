@@ -110,7 +110,7 @@ class Workspace:
         audit = ran.get("audit") or {}
         sound = ran["status"] == "passed" and not (audit.get("weakened") or audit.get("problem"))
         if sound and before is not None and after == before:
-            self._passes.add(command, doubts)
+            self._passes.add(command, doubts, self._files.actual_value)
         else:
             self._passes.remove(command)
         return {**ran, "wrote": self._files.actual != files}

@@ -135,3 +135,13 @@ def test_a_waiting_message_comes_first_and_plan_mode_and_goal_are_left_alone(hos
     mode("acceptEdits")
     write("/goal The parser is written")
     assert reasons(host, ending()) == ["read_only", "rival_loop"]
+
+
+def test_what_a_stop_hook_of_the_users_writes_after_the_pass_is_checked_too(host):
+    spoil = {"type": "command", "command": "sleep 2; echo formatted > ok"}
+    (host.project / ".claude").mkdir()
+    settings = {"hooks": {"Stop": [{"hooks": [spoil]}]}}
+    (host.project / ".claude" / "settings.json").write_text(json.dumps(settings))
+    host.model.script([bash("echo good > ok"), "It is written."])
+    result = host.json("run", "Write ok", "--check", "grep -q good ok", check=False)
+    assert (result["exit_status"], result["reason"]) == (1, "unproven")

@@ -139,3 +139,17 @@ def test_doctor_finds_an_old_install_hooks_that_are_off_and_other_loops(home, pr
     assert "disableAllHooks" not in problems(project)
     write(home / ".claude.json", {"projects": {str(project): {"disabledMcpServers": ["stackd"]}}})
     assert "disabled in this project" in problems(project)
+
+
+def test_a_server_of_the_users_stays_and_so_do_their_additions_to_ours(home):
+    state = write(home / ".claude.json", {"mcpServers": {"stackd": {"command": "mine"}}})
+    before = everything(home)
+    with pytest.raises(UserError, match="another MCP server"):
+        HOST.install(None)
+    HOST.uninstall(None)
+    assert everything(home) == before
+
+    added = install.server() | {"env": {"A": "1"}}
+    write(state, {"mcpServers": {"stackd": added | {"timeout": 1}}})
+    HOST.install(None)
+    assert json.loads(state.read_text())["mcpServers"]["stackd"] == added

@@ -121,3 +121,19 @@ def test_a_file_that_cannot_be_used_is_left_alone(folder, name, data, cause):
     with pytest.raises(UserError, match=cause):
         HOST.install(None)
     assert contents(folder) == {name: data}
+
+
+def test_approvals_follow_the_users_hooks_in_a_linked_folder(folder, tmp_path, monkeypatch):
+    monkeypatch.delenv("CODEX_HOME")
+    (tmp_path / ".codex").symlink_to(folder)
+    HOST.install(None)
+    hooks = json.loads((folder / "hooks.json").read_text())
+    hooks["hooks"]["Stop"].append(MINE)
+    (folder / "hooks.json").write_text(json.dumps(hooks))
+    key = f"{tmp_path}/.codex/hooks.json:stop"
+    with (folder / "config.toml").open("a") as config:
+        for group in (0, 1):
+            config.write(f'\n[hooks.state."{key}:{group}:0"]\ntrusted_hash = "{group}"\n')
+    HOST.uninstall(None)
+    state = tomllib.loads((folder / "config.toml").read_text())["hooks"]["state"]
+    assert state == {f"{key}:0:0": {"trusted_hash": "1"}}

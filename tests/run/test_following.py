@@ -187,3 +187,9 @@ def test_the_users_inline_config_is_added_to_and_never_changed():
     assert json.loads(going_on(json.dumps(own))) == own | added
     for kept in ('{"experimental": {"continue_loop_on_deny": false}}', "{ // mine\n}", "[]"):
         assert going_on(kept) == kept
+
+
+def test_a_session_goes_on_in_its_own_host(daemon):
+    daemon.send("session.opened", host="claude 2.1.358")
+    tasks = [Task("Go on", latest=True), Task("Go on", session="s1"), Task("Another task")]
+    assert [terms.host_of(task, daemon.project) for task in tasks] == ["claude"] * 2 + ["opencode"]

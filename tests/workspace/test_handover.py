@@ -3,6 +3,7 @@ import os
 import pytest
 
 from stackd.workspace import handover
+from stackd.workspace.fingerprint import Fingerprint
 from tests.support.host import wait_for
 
 RUN = {"id": "r", "checks": ["true"]}
@@ -29,7 +30,7 @@ def test_a_run_is_only_for_its_own_project(project, folder, join):
     assert handover.passed(folder) == set()
 
 
-def test_passes_outlast_reading_and_what_checks_leave(folder, join):
+def test_passes_outlast_reading_and_what_checks_leave(project, folder, join):
     process = join()
     for command in ("true", "echo $$ > log", "false"):
         process.check(command)
@@ -38,6 +39,7 @@ def test_passes_outlast_reading_and_what_checks_leave(folder, join):
     process.step("bash", "ls")
     process.scan()
     assert handover.passed(folder) == {"true", "echo $$ > log"}
+    assert handover.files(folder) == Fingerprint(project.root).scan()
     assert written == {file: file.stat().st_mtime_ns for file in folder.iterdir()}
 
 

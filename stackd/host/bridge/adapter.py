@@ -142,7 +142,8 @@ class Adapter(ABC):
         self.count(hook, final=True)
         if not self.is_users(hook) or (not session.parent and text.strip() in self._scheduled):
             return {}
-        if not session.parent and (command := self.command.match(text)):
+        # A run's task is all task, however it begins.
+        if not (session.parent or session.project.run) and (command := self.command.match(text)):
             reply = session.command(text[command.end() :].strip())
             order, shown = reply.get("order") or {}, printable(reply.get("text") or "")
             if order.get("do") != "prompt":

@@ -55,7 +55,7 @@ def obstacles(project: Path) -> Iterator[tuple[str, str]]:
         deciding = [(path, values[key]) for path, values in files if key in values]
         if deciding and deciding[-1][1] is True:
             yield f"{key} in {deciding[-1][0]} turns stackd's hooks off.", "Take it out."
-    own = File(settings.state_file()).get(("projects", str(project))) or {}
+    own = File(settings.state_file()).get(("projects", settings.project_key(project))) or {}
     if commands.SERVER in _listed(own.get("disabledMcpServers")):
         yield "The MCP server stackd is disabled in this project.", "Enable it with /mcp."
 

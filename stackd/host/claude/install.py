@@ -70,7 +70,8 @@ class Place:
         self.folder = project / ".claude" if project else settings.user_folder()
         self.settings = self.folder / ("settings.local.json" if project else "settings.json")
         self.command = self.folder / "commands" / "stack.md"
-        self._servers = ("projects", str(project), "mcpServers") if project else ("mcpServers",)
+        within = ("projects", settings.project_key(project)) if project else ()
+        self._servers = (*within, "mcpServers")
         # It lists what was there and empty before the install, and so must stay after it.
         name = hashlib.sha256(os.fsencode(self.settings)).hexdigest()[:16]
         self._receipt = paths.state_dir() / f"claude-{name}.json"
@@ -89,7 +90,7 @@ class Place:
         return (
             len(found) == len(hooks())
             and all(hook in found for hook in hooks())
-            and File(settings.state_file()).get((*self._servers, commands.SERVER)) == server()
+            and self._server() == self._server() | server()
             and self._command_text() == _COMMAND
         )
 
@@ -98,12 +99,17 @@ class Place:
             return
         if self._command_text() is not None and not self._has_command():
             raise UserError(f"{self.command} is a /stack of your own. Rename it, and try again.")
+        if (own := self._server()) and not _is_our_server(own):
+            raise UserError(
+                f"{settings.state_file()} has another MCP server named stackd. "
+                "Rename it, and try again."
+            )
         file, state, empties = self._stripped()
         folders = (self.command.parent, self.folder)
         empties |= {str(f): "" for f in folders if f.is_dir() and not any(f.iterdir())}
         for event, group in hooks():
             empties |= file.add(("hooks", event), group)
-        empties |= state.add(self._servers, server(), commands.SERVER)
+        empties |= state.add(self._servers, own | server(), commands.SERVER)
         if empties:
             paths.private_dir(self._receipt.parent)
             disk.replace(self._receipt, json.dumps(empties).encode())
@@ -137,9 +143,13 @@ class Place:
         while keys := next(_ours(file), None):
             alone = len(file.get(keys[:-1], list)) == 1
             file.remove(keys[:3] if alone else keys, empties)
-        if commands.SERVER in (state.get(self._servers) or ()):
+        if _is_our_server(self._server()):
             state.remove((*self._servers, commands.SERVER), empties)
         return file, state, empties
+
+    def _server(self) -> dict[str, Any]:
+        """The entry under stackd's name, with any keys that the user has added."""
+        return dict(File(settings.state_file()).get((*self._servers, commands.SERVER)) or {})
 
     def _command_text(self) -> bytes | None:
         return disk.read(self.command, 1024 * 1024)
@@ -151,6 +161,10 @@ class Place:
 def places(project: Path) -> list[Place]:
     """The installs that Claude Code loads in this project."""
     return [place for place in (Place(None), Place(project)) if place.installed]
+
+
+def _is_our_server(entry: dict[str, Any]) -> bool:
+    return "stackd.host.bridge" in str(entry.get("args"))
 
 
 def _ours(file: File) -> Iterator[Keys]:

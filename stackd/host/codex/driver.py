@@ -68,6 +68,8 @@ class Exec(Driver):
         deadline = time.monotonic() + _START_SECONDS
         while not (self.gone or self.session) and time.monotonic() < deadline:
             time.sleep(0.02)
+        if self.session is None and "--skip-git-repo-check" in "".join(self.log):
+            raise UserError("Codex works unattended only in a git repository. Run `git init`.")
         if self.session is None:
             raise UserError(f"Codex did not start. {one_line(''.join(self.log[-4:]), 500)}")
 

@@ -7,6 +7,7 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -25,7 +26,11 @@ Position = tuple[str, int, int]
 
 
 def user_folder() -> Path:
-    return Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex").resolve()
+    return _as_named().resolve()
+
+
+def _as_named() -> Path:
+    return Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex")
 
 
 class Place:
@@ -116,22 +121,22 @@ class Place:
             alone = len(file.get((*group, "hooks"), list)) == 1
             file.remove(group if alone else (*group, "hooks", position[2]), empties)
         after = (position for position, _ in _handlers(file))
+        # An approval names the file by the path that Codex took, which may hold a link.
+        named = self.hooks if self.in_project else _as_named() / self.hooks.name
+        known = any(key.startswith(f"{named}:") for key in approvals.table(_APPROVALS) or ())
+        key = partial(_key, named if known else self.hooks)
         for old, handler in before:
             new = None if commands.is_ours(handler) else next(after)
-            keys = (*_APPROVALS, self._key(old))
+            keys = (*_APPROVALS, key(old))
             if new == old or approvals.table(keys) is None:
                 continue
             if new:
-                approvals.rename(keys, self._key(new))
+                approvals.rename(keys, key(new))
             else:
                 approvals.remove(keys)
             # Codex writes this header with its first approval.
             if approvals.table(_APPROVALS) == {}:
                 approvals.remove(_APPROVALS)
-
-    def _key(self, position: Position) -> str:
-        event = re.sub("(?<=.)(?=[A-Z])", "_", position[0]).lower()
-        return f"{self.hooks}:{event}:{position[1]}:{position[2]}"
 
     def _has_current_hooks(self, file: File) -> bool:
         found = [(event, file.get(("hooks", event, group))) for event, group, _ in _ours(file)]
@@ -155,6 +160,11 @@ def places(project: Path) -> list[Place]:
     """The installs that Codex finds in this project."""
     own = Place(project)
     return [place for place in (Place(None), *[own] * own.in_project) if place.installed]
+
+
+def _key(file: Path, position: Position) -> str:
+    event = re.sub("(?<=.)(?=[A-Z])", "_", position[0]).lower()
+    return f"{file}:{event}:{position[1]}:{position[2]}"
 
 
 def _handlers(file: File) -> Iterator[tuple[Position, Any]]:

@@ -21,9 +21,8 @@ def find(host: Host) -> tuple[str, tuple[int, ...]]:
     """The host's program on PATH, and its version."""
     program = shutil.which(host.program)
     if program is None:
-        raise UserError(
-            f"There is no `{host.program}` on PATH. Install it: npm install -g {host.package}"
-        )
+        fix = f"Install it: npm install -g {host.package} (or name another with --host)"
+        raise UserError(f"There is no `{host.program}` on PATH. {fix}")
     try:
         answer = subprocess.run(
             [program, "--version"],

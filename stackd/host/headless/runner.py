@@ -66,6 +66,7 @@ def run(task: Task, out: Transcript) -> Result:
 class Run:
     def __init__(self, task: Task, out: Transcript, cleanup: ExitStack) -> None:
         project = paths.project_root(Path.cwd())
+        task = replace(task, host=task.host or terms.host_of(task, project))
         self._folder = cleanup.enter_context(tempfile.TemporaryDirectory(prefix="stackd-run-"))
         self._host = launch.prepare(task.host, project, self._folder, out)
         cleanup.callback(self._host.close)
@@ -205,7 +206,10 @@ class Run:
 
     def _confirm(self, result: Result) -> None:
         """The daemon may have lost the checks, so its word is not enough for exit status 0."""
-        self._checks.require_passes(handover.passed(self._folder))
+        passed = handover.passed(self._folder)
+        # A hook of the user's, such as a formatter, may have written since.
+        unchanged = passed and Fingerprint(self._project).scan() == handover.files(self._folder)
+        self._checks.require_passes(passed if unchanged else set())
         if self._terms.checks and result.proof in (None, "none"):
             result.proof = grade(self._checks.merged(result.checks))
             result.summary = f"The run ran your checks itself, and they pass: {result.proof}."

@@ -1,6 +1,7 @@
 """The terms of a run: its session, checks and policy, from the command line and what is stored."""
 
 import os
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -50,6 +51,18 @@ def settle(task: Task, project: Path) -> Terms:
     if terms.checks and Path.cwd() != project:
         terms.remarks.append(f"Checks run in the project's root, {project}, not in this folder.")
     return terms
+
+
+def host_of(task: Task, project: Path) -> str:
+    """Without --host, a session goes on in the host that it began in."""
+    with suppress(UserError), History.open() as history:
+        rows = history.sessions(str(project)) if task.latest else []
+        latest = (row.id for row in rows if row.parent is None and row.id != WHOLE_PROJECT)
+        name = task.session or next(latest, None)
+        session = history.session(str(project), name) if name else None
+        if session and (found := session.host.partition(" ")[0]) in host.NAMES:
+            return found
+    return host.DEFAULT
 
 
 def _with_policy(task: Task, project: Path) -> Terms:
