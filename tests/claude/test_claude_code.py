@@ -145,3 +145,4 @@ def test_what_a_stop_hook_of_the_users_writes_after_the_pass_is_checked_too(host
     host.model.script([bash("echo good > ok"), "It is written."])
     result = host.json("run", "Write ok", "--check", "grep -q good ok", check=False)
     assert (result["exit_status"], result["reason"]) == (1, "unproven")
+    assert "passes" not in " ".join(result["evidence"])

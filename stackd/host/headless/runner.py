@@ -12,7 +12,7 @@ from stackd import client, host, paths
 from stackd.core import start
 from stackd.errors import UserError
 from stackd.events import inbound
-from stackd.events.outbound import Findings, Reply
+from stackd.events.outbound import CheckReport, Findings, Reply
 from stackd.events.reasons import Reason
 from stackd.host.headless import launch, terms
 from stackd.host.headless.activity import Question, Task
@@ -22,6 +22,7 @@ from stackd.host.headless.follower import Follower, Record
 from stackd.host.headless.result import Ended, Result
 from stackd.host.headless.signals import Interrupted, interruptible
 from stackd.host.headless.transcript import Transcript
+from stackd.session.checks import describe
 from stackd.workspace import handover, shell
 from stackd.workspace.checkpoints import Checkpoints
 from stackd.workspace.fingerprint import Fingerprint
@@ -128,9 +129,11 @@ class Run:
         """Add what the run knows by itself."""
         result.session, result.refused = self._host.session, list(self._host.refused)
         result.question = self._question or result.question
+        told = _descriptions(result.checks)
         result.checks = self._checks.merged(result.checks)
+        needless = {result.summary, *told - _descriptions(result.checks)}
         lines = dict.fromkeys([*self._unanswered(), *result.evidence])
-        result.evidence = [line for line in lines if line != result.summary]
+        result.evidence = [line for line in lines if line not in needless]
         session = self._record.session
         # A turn that was cut short had no stop at which the host could save its files.
         cut_short = result.session and (session is None or session.phase == "halted")
@@ -225,3 +228,7 @@ class Run:
     def _unanswered(self) -> list[str]:
         asked = [f"The agent asked: {self._question}"] if self._question else []
         return asked + self._host.refused
+
+
+def _descriptions(checks: list[CheckReport]) -> set[str]:
+    return {describe(check.end) for check in checks if check.end}
