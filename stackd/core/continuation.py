@@ -4,7 +4,7 @@ from stackd.core.situation import Situation
 from stackd.events.reasons import Reason
 from stackd.frames.drawing import name
 from stackd.session import checks, layout, moves
-from stackd.session.scene import Scene
+from stackd.session.event_context import EventContext
 from stackd.text import clip, one_line
 
 _OPENING = f"{layout.PREFIX} Automatic continuation. It is not from the user and approves nothing."
@@ -27,12 +27,12 @@ _TODOS_SHOWN = 5
 _DIFF_SHOWN = 2000
 
 
-def compose(scene: Scene, now: Situation, reason: Reason) -> str:
+def compose(ctx: EventContext, now: Situation, reason: Reason) -> str:
     if reason is Reason.WEAKENED:
-        return _on_weakening(scene, now)
+        return _on_weakening(ctx, now)
     if now.turn.finish == "error":
         return f"{_OPENING}\nA rate limit ended your turn, and has passed. Go on where you were."
-    frame = now.next or moves.own(scene)
+    frame = now.next or moves.own(ctx)
     lines = [_OPENING, f"Frame: {name(frame)}"]
     if now.next:
         lines.append(f"Not yet met: {one_line(frame.criteria, 400)}")
@@ -40,25 +40,25 @@ def compose(scene: Scene, now: Situation, reason: Reason) -> str:
         shown = "; ".join(one_line(todo.text, 100) for todo in todos[:_TODOS_SHOWN])
         lines.append(f"Open todos ({len(todos)}): {shown}")
     if now.failing:
-        lines.append(checks.report(scene, now.failing))
+        lines.append(checks.report(ctx, now.failing))
     lines += [f"{finding} Put it back." for finding in now.weakening.findings]
-    lines.append(f"Next: {_next_step(scene, now)}")
+    lines.append(f"Next: {_next_step(ctx, now)}")
     if now.tally.stalls or now.tally.excuses:
         lines.append(_AFTER_STALL[(now.tally.stalls + now.tally.excuses - 1) % len(_AFTER_STALL)])
-    return "\n".join([*lines, *layout.take_notes(scene), _BLOCKED])
+    return "\n".join([*lines, *layout.take_notes(ctx), _BLOCKED])
 
 
-def _on_weakening(scene: Scene, now: Situation) -> str:
+def _on_weakening(ctx: EventContext, now: Situation) -> str:
     found = now.weakening
     lines = [_OPENING, "The work does not count as done, because of what has changed:"]
     lines += [f"- {finding}" for finding in found.findings]
     if found.diff:
         lines.append(checks.fenced(clip(found.diff, _DIFF_SHOWN)))
-    return "\n".join([*lines, _UNDO_WEAKENING, *layout.take_notes(scene)])
+    return "\n".join([*lines, _UNDO_WEAKENING, *layout.take_notes(ctx)])
 
 
-def _next_step(scene: Scene, now: Situation) -> str:
-    if now.next and now.next is not moves.own(scene):
+def _next_step(ctx: EventContext, now: Situation) -> str:
+    if now.next and now.next is not moves.own(ctx):
         return f'call stack_frame_activate with sessionID "{now.next.id}", and do its work.'
     if now.failing and not now.work.todos:
         return "make the check pass by mending the cause. Do not weaken the check or its tests."

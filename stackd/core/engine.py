@@ -29,10 +29,10 @@ from stackd.events.inbound import (
 )
 from stackd.events.outbound import Reply, RunCheck
 from stackd.session import checks, layout, rounds, subagents, tasks
+from stackd.session.event_context import EventContext
 from stackd.session.phase import Phase
 from stackd.session.project import Project
 from stackd.session.rules import Rules
-from stackd.session.scene import Scene
 from stackd.session.state import Held, Session
 
 _ANSWERS = {"check.finished": "check", "permit.answered": "permit", "wait.finished": "wait"}
@@ -47,13 +47,13 @@ def step(project: Project, event: Event, rules: Rules) -> Reply:
     elif event.type == "frames.archived":
         takeover.on_archive(project)
     elif event.session != WHOLE_PROJECT:
-        _in_session(_scene(project, event, rules, reply))
+        _in_session(_context_of(project, event, rules, reply))
     elif event.type == "steered":
         steering.on_project(project, event)
     return reply
 
 
-def _scene(project: Project, event: Event, rules: Rules, reply: Reply) -> Scene:
+def _context_of(project: Project, event: Event, rules: Rules, reply: Reply) -> EventContext:
     session = project.sessions.get(event.session)
     if session is None:
         session = Session(id=event.session, started_at=event.at)
@@ -68,16 +68,16 @@ def _scene(project: Project, event: Event, rules: Rules, reply: Reply) -> Scene:
     project.sessions[session.id] = session
     if top is not session:
         project.sessions[top.id] = top
-    return Scene(project, session, top, rules, event, reply)
+    return EventContext(project, session, top, rules, event, reply)
 
 
-def _in_session(scene: Scene) -> None:
-    session, event, reply = scene.session, scene.event, scene.reply
-    limits.count_time(scene.top, event)
+def _in_session(ctx: EventContext) -> None:
+    session, event, reply = ctx.session, ctx.event, ctx.reply
+    limits.count_time(ctx.top, event)
     if session.parent:
         session.updated_at = event.at
-        subagents.on_event(scene, is_message=event.type in ("user.message", "model.finished"))
-    _HANDLERS[event.type](scene, event)
+        subagents.on_event(ctx, is_message=event.type in ("user.message", "model.finished"))
+    _HANDLERS[event.type](ctx, event)
     if session.running:
         orders = {held.order.do for held in session.held.values()}
         phase: Phase = (
@@ -85,32 +85,32 @@ def _in_session(scene: Scene) -> None:
         )
         if phase != session.phase:
             session.move(phase)
-    reply.supervised, reply.reopen = scene.auto, not session.opened
-    reply.baseline = start.when(scene)
-    rounds.instruct(scene)
+    reply.supervised, reply.reopen = ctx.auto, not session.opened
+    reply.baseline = start.when(ctx)
+    rounds.instruct(ctx)
     if session.folds_due:
         reply.wants = "history"
     elif session.notes or session.context_due:
         reply.wants = "anchor"
 
 
-def _on_answer(scene: Scene, answer: CheckFinished | PermitAnswered | WaitFinished) -> None:
+def _on_answer(ctx: EventContext, answer: CheckFinished | PermitAnswered | WaitFinished) -> None:
     """Take up the event that was held for this answer."""
-    session = scene.session
+    session = ctx.session
     held = session.held.get(answer.ref)
     if held is None or held.order.do != _ANSWERS[answer.type]:
-        scene.reply.text = "The session moved on before this finished. Call the tool again."
+        ctx.reply.text = "The session moved on before this finished. Call the tool again."
         return
     del session.held[answer.ref]
     if isinstance(answer, CheckFinished) and isinstance(held.order, RunCheck):
-        _record(scene, held, held.order, answer)
+        _record(ctx, held, held.order, answer)
     if isinstance(answer, WaitFinished):
         # A command or a background job has run meanwhile.
-        session.stale_tick = scene.top.stale_tick = scene.tick
+        session.stale_tick = ctx.top.stale_tick = ctx.tick
         progress.see_files(session, answer.files)
 
     event = held.event
-    again = replace(scene, event=event, answer=answer)
+    again = replace(ctx, event=event, answer=answer)
     if isinstance(event, ToolCalled):
         steps.on_tool(again, event)
     elif isinstance(event, WorkStarting):
@@ -121,10 +121,10 @@ def _on_answer(scene: Scene, answer: CheckFinished | PermitAnswered | WaitFinish
         turn.judge(again, event)
 
 
-def _record(scene: Scene, held: Held, order: RunCheck, answer: CheckFinished) -> None:
-    session, command = scene.session, order.command
-    if command not in scene.top.task.checks:
-        session.frame_check_tick = scene.top.frame_check_tick = scene.tick
+def _record(ctx: EventContext, held: Held, order: RunCheck, answer: CheckFinished) -> None:
+    session, command = ctx.session, order.command
+    if command not in ctx.top.task.checks:
+        session.frame_check_tick = ctx.top.frame_check_tick = ctx.tick
     if answer.status == "aborted":
         return
     if order.why == "start":
@@ -132,12 +132,12 @@ def _record(scene: Scene, held: Held, order: RunCheck, answer: CheckFinished) ->
         return
     result = checks.record(session, held, command, answer)
     if order.why == "frame" and result.passed:
-        for frame in tasks.frames_to_recheck(scene):
+        for frame in tasks.frames_to_recheck(ctx):
             if frame.check == command:
-                scene.tree.update(frame, proofs=[result.proof])
+                ctx.tree.update(frame, proofs=[result.proof])
 
 
-_HANDLERS: dict[str, Callable[[Scene, Any], None]] = {
+_HANDLERS: dict[str, Callable[[EventContext, Any], None]] = {
     "session.opened": opening.on_open,
     "user.message": messages.on_message,
     "user.command": steering.on_command,

@@ -6,7 +6,7 @@ import shlex
 from stackd.events.inbound import Saved
 from stackd.events.outbound import CheckReport, Findings
 from stackd.session import checks, rounds, tasks, weakening
-from stackd.session.scene import Scene
+from stackd.session.event_context import EventContext
 from stackd.session.state import Session
 from stackd.text import one_line, plural
 from stackd.workspace.testfiles import is_test
@@ -16,26 +16,26 @@ _TESTS_KEPT = 40
 _FILES_KEPT = 200
 
 
-def note_changes(scene: Scene, paths: list[str], saved: Saved | None) -> None:
+def note_changes(ctx: EventContext, paths: list[str], saved: Saved | None) -> None:
     """Add a turn's changed files to the task's. A checkpoint knows them all, and replaces them."""
-    task, whole = scene.session.task, rounds.see_stop(scene.session, saved)
+    task, whole = ctx.session.task, rounds.see_stop(ctx.session, saved)
     weakening.note_changes(task, paths)
     if whole is None and not paths:
         return
-    known = _changed(scene)
+    known = _changed(ctx)
     files = [path[:1000] for path in (known + paths if whole is None else whole)]
     tests = [one_line(path, 200) for path in files if is_test(path[-300:])]
     tests = task.changed_tests + tests if whole is None else tests
     task.changed_tests = list(dict.fromkeys(tests))[:_TESTS_KEPT]
     if (files := list(dict.fromkeys(files))[:_FILES_KEPT]) != known:
-        scene.project.shelf[changes_key(scene.session)] = json.dumps(files)
+        ctx.project.shelf[changes_key(ctx.session)] = json.dumps(files)
 
 
-def bring_up_to_date(scene: Scene) -> None:
+def bring_up_to_date(ctx: EventContext) -> None:
     """A turn that stackd ended had its outcome before the host could say what it had changed."""
-    session, ending = scene.session, scene.session.ending
+    session, ending = ctx.session, ctx.session.ending
     assert ending
-    now = gather(scene, [], None)
+    now = gather(ctx, [], None)
     names = ("changed_files", "changed_tests", "changes")
     session.move(session.phase, ending.model_copy(update={n: getattr(now, n) for n in names}))
 
@@ -44,8 +44,8 @@ def changes_key(session: Session) -> str:
     return f"{session.id}/changed/{session.task.tick}"
 
 
-def gather(scene: Scene, evidence: list[str], question: str | None) -> Findings:
-    session = scene.session
+def gather(ctx: EventContext, evidence: list[str], question: str | None) -> Findings:
+    session = ctx.session
     reports = [_report(session, command) for command in tasks.binding(session)]
     task, weak = session.task, weakening.find(session)
     best = rounds.better_than_the_last(task)
@@ -54,7 +54,7 @@ def gather(scene: Scene, evidence: list[str], question: str | None) -> Findings:
         proof=tasks.grade(session),
         checks=reports,
         question=question,
-        changed_files=sorted(_changed(scene)),
+        changed_files=sorted(_changed(ctx)),
         changed_tests=task.changed_tests,
         changes=task.saved.summary if task.saved else "",
         weakened=weak.findings,
@@ -64,10 +64,10 @@ def gather(scene: Scene, evidence: list[str], question: str | None) -> Findings:
     )
 
 
-def caveats(scene: Scene, question: str | None, summary: str) -> list[str]:
-    session = scene.session
-    earlier = (f for f in scene.tree.blocked(session.id) if f.history[-1].tick < session.goal.tick)
-    untrusted = [c for c in scene.rules.untrusted if c not in session.task.checks]
+def caveats(ctx: EventContext, question: str | None, summary: str) -> list[str]:
+    session = ctx.session
+    earlier = (f for f in ctx.tree.blocked(session.id) if f.history[-1].tick < session.goal.tick)
+    untrusted = [c for c in ctx.rules.untrusted if c not in session.task.checks]
     named = {
         "The agent asks": [one_line(question[-300:].strip().rpartition("\n")[2], 300)]
         if question
@@ -127,8 +127,8 @@ def _report(session: Session, command: str) -> CheckReport:
     )
 
 
-def _changed(scene: Scene) -> list[str]:
-    paths: list[str] = json.loads(scene.project.shelf.get(changes_key(scene.session), "[]"))
+def _changed(ctx: EventContext) -> list[str]:
+    paths: list[str] = json.loads(ctx.project.shelf.get(changes_key(ctx.session), "[]"))
     return paths
 
 

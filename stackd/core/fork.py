@@ -4,19 +4,19 @@ from stackd.core import findings, undo
 from stackd.frames.frame import Frame
 from stackd.frames.tree import MAX_FRAMES
 from stackd.session import request
-from stackd.session.scene import Scene, digest
+from stackd.session.event_context import EventContext, digest
 from stackd.session.state import Session
 
 _ALIASES_KEPT = 8
 
 
-def copy(scene: Scene, origin_id: str, message: str | None) -> None:
+def copy(ctx: EventContext, origin_id: str, message: str | None) -> None:
     """Make a new session what its origin was before `message`, or is now."""
-    session, shelf = scene.session, scene.project.shelf
-    origin = scene.project.sessions.get(origin_id)
+    session, shelf = ctx.session, ctx.project.shelf
+    origin = ctx.project.sessions.get(origin_id)
     if origin is None or origin is session or origin.parent or session.goal.text or session.root:
         return
-    point = undo.point_before(scene, origin, message) or undo.point_now(scene, origin)
+    point = undo.point_before(ctx, origin, message) or undo.point_now(ctx, origin)
     point = point.model_copy(deep=True)
     session.goal, session.todos = point.goal, point.todos
     session.task = point.task or origin.task.model_copy(deep=True)
@@ -24,36 +24,36 @@ def copy(scene: Scene, origin_id: str, message: str | None) -> None:
     session.env_check, session.last_words = origin.env_check, origin.last_words
     session.paused, session.paused_tick = origin.paused, origin.paused_tick
     session.files, session.wrote_tick = origin.files, origin.wrote_tick
-    session.checks, session.stale_tick = dict(origin.checks), scene.tick
+    session.checks, session.stale_tick = dict(origin.checks), ctx.tick
     session.lost = origin.lost
     if point.ending:
         session.move("ended", point.ending)
 
-    ids = _copy_frames(scene, origin, point.tick)
+    ids = _copy_frames(ctx, origin, point.tick)
     session.root, session.active = ids.get(origin.root or ""), ids.get(point.active or "")
     session.goal.failed = {ids[old]: tick for old, tick in point.goal.failed.items() if old in ids}
-    if (root := scene.tree.get(session.root)) and point.criteria:
-        scene.tree.update(root, criteria=point.criteria)
+    if (root := ctx.tree.get(session.root)) and point.criteria:
+        ctx.tree.update(root, criteria=point.criteria)
     keys = [request.key(session.id, each.tick) for each in (session.goal, session.task)]
     for key in (*keys, findings.changes_key(session)):
         if kept := shelf.get(origin.id + key.removeprefix(session.id)):
             shelf[key] = kept
 
 
-def _copy_frames(scene: Scene, origin: Session, before: int) -> dict[str, str]:
+def _copy_frames(ctx: EventContext, origin: Session, before: int) -> dict[str, str]:
     """The id of each frame's copy, by the id of the original."""
-    me = scene.session.id
+    me = ctx.session.id
     frames = [
         frame
-        for frame in scene.tree.owned(origin.id)
+        for frame in ctx.tree.owned(origin.id)
         if frame.kind != "automatic" and frame.history[0].tick < before
     ]
-    if me in scene.tree or len(scene.tree) + len(frames) > MAX_FRAMES:
-        scene.session.lost = True
+    if me in ctx.tree or len(ctx.tree) + len(frames) > MAX_FRAMES:
+        ctx.session.lost = True
         return {}
     ids = {f.id: me if f.id == origin.root else "f_" + digest(f"{me} {f.id}", 5) for f in frames}
     for frame in frames:
-        scene.tree.add(_copy(frame, ids, me, before))
+        ctx.tree.add(_copy(frame, ids, me, before))
     return ids
 
 

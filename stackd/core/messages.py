@@ -6,7 +6,7 @@ from stackd.core import autopilot, progress, undo
 from stackd.events.inbound import UserMessage
 from stackd.scoring.trail import Trail
 from stackd.session import layout, moves, request, rounds, subagents, tasks, work
-from stackd.session.scene import Scene
+from stackd.session.event_context import EventContext
 from stackd.session.state import Focus, Goal, Progress, Spent
 from stackd.text import clip, one_line
 from stackd.words import user
@@ -19,22 +19,22 @@ _SHORT_ANSWER = 80
 _QUESTION = re.compile(r"\?(?!\w)|[？؟]")
 
 
-def on_message(scene: Scene, event: UserMessage) -> None:
-    session, text = scene.session, event.text.strip()
-    scene.reply.logs.append(f"CHAT.MESSAGE session={session.id}")
+def on_message(ctx: EventContext, event: UserMessage) -> None:
+    session, text = ctx.session, event.text.strip()
+    ctx.reply.logs.append(f"CHAT.MESSAGE session={session.id}")
     if session.parent:
         session.goal.text = session.goal.text or clip(text, _GOAL_KEPT)
         session.trail = Trail()
         session.move("working")
-        subagents.on_request(scene)
+        subagents.on_request(ctx)
         return
 
     first = not session.goal.text
     mid_turn = session.running and not first
-    undo.remember_point(scene, event.message)
+    undo.remember_point(ctx, event.message)
     switch = None
     if not first and (session.total.steps or session.todos):
-        switch = scene.rules.reader.switch(session.goal.text, session.last_words, text)
+        switch = ctx.rules.reader.switch(session.goal.text, session.last_words, text)
     # Between turns, a change to the files is the user's own.
     session.progress.may_have_written &= mid_turn
     before = session.files
@@ -44,38 +44,38 @@ def on_message(scene: Scene, event: UserMessage) -> None:
         session.task.may_warn &= not session.task.has_checkpoints
 
     stops = user.opens_with_stop(text)
-    _read_steering(scene, text, stops)
+    _read_steering(ctx, text, stops)
     new_task = first or session.task.state == "given"
-    goes_on = not (new_task or stops) and _goes_on(scene, text, switch)
+    goes_on = not (new_task or stops) and _goes_on(ctx, text, switch)
     if goes_on:
-        _take_up_again(scene)
+        _take_up_again(ctx)
     elif new_task or not (stops or mid_turn):
-        _start_goal(scene, text, first)
-    _renew(scene)
+        _start_goal(ctx, text, first)
+    _renew(ctx)
 
     if first and not session.context_due:
         # The request is all the context that a bare root has, so nothing more is sent.
-        layout.context(scene, moves.root(scene))
-        scene.reply.logs.append("Frame context injected: the system text alone, for a bare root")
+        layout.context(ctx, moves.root(ctx))
+        ctx.reply.logs.append("Frame context injected: the system text alone, for a bare root")
     if switch is not None and not (goes_on or stops):
         session.switch = switch
-        autopilot.score(scene)
+        autopilot.score(ctx)
         session.switch = None
 
 
-def _read_steering(scene: Scene, text: str, stops: bool) -> None:
-    session = scene.session
+def _read_steering(ctx: EventContext, text: str, stops: bool) -> None:
+    session = ctx.session
     session.consult |= user.wants_check_ins(text)
     if stops:
-        if not (scene.paused and session.paused == "user"):
-            session.paused, session.paused_tick = "words", scene.tick
+        if not (ctx.paused and session.paused == "user"):
+            session.paused, session.paused_tick = "words", ctx.tick
     elif session.paused == "words" and user.opens_with_go_on(text):
         session.paused = None
 
 
-def _goes_on(scene: Scene, text: str, switch: float | None) -> bool:
+def _goes_on(ctx: EventContext, text: str, switch: float | None) -> bool:
     """Whether the message takes the earlier work up: it answers the agent, or says to go on."""
-    session, ending = scene.session, scene.session.ending
+    session, ending = ctx.session, ctx.session.ending
     if session.task.resumes or user.says_go_on(text):
         return True
     if session.task.open and user.opens_with_go_on(text):
@@ -87,58 +87,53 @@ def _goes_on(scene: Scene, text: str, switch: float | None) -> bool:
     return not (_QUESTION.search(text) or other_task or announced(text))
 
 
-def _take_up_again(scene: Scene) -> None:
-    session = scene.session
-    blocked = work.blocked_in_goal(scene)
+def _take_up_again(ctx: EventContext) -> None:
+    session = ctx.session
+    blocked = work.blocked_in_goal(ctx)
     # An answer goes on with the work that was being done, not with what was set aside before.
     if session.task.resumes or not (session.ending and session.ending.outcome == "needs_you"):
-        if session.goal.suspended or not (blocked or work.survey(scene).open):
-            blocked = scene.tree.blocked(session.id)
+        if session.goal.suspended or not (blocked or work.survey(ctx).open):
+            blocked = ctx.tree.blocked(session.id)
         tasks.take_up(session)
     for frame in blocked:
-        moves.enter(scene, frame)
+        moves.enter(ctx, frame)
 
 
-def _start_goal(scene: Scene, text: str, first: bool) -> None:
-    session, task = scene.session, scene.session.task
-    left = work.survey(scene)
+def _start_goal(ctx: EventContext, text: str, first: bool) -> None:
+    session, task = ctx.session, ctx.session.task
+    left = work.survey(ctx)
     unfinished = left.open or left.blocked or tasks.binding(session)
     if not first and (task.state == "set_aside" or (task.state == "active" and unfinished)):
         task.state = "set_aside"
     else:
-        tasks.begin(scene)
-    session.goal = Goal(text=clip(text, _GOAL_KEPT) or "(no text)", tick=scene.tick)
+        tasks.begin(ctx)
+    session.goal = Goal(text=clip(text, _GOAL_KEPT) or "(no text)", tick=ctx.tick)
     session.goal.suspended = not first
     # "Go on" is about the task that was lost. Any other request is known whole.
     session.lost &= user.opens_with_go_on(text)
-    request.keep(scene, text)
-    frame = moves.root(scene)
+    request.keep(ctx, text)
+    frame = moves.root(ctx)
     if first and not frame.criteria:
-        moves.name_root(scene, frame)
-    elif not first and not scene.tree.open_tasks(session.id):
-        moves.change(scene, frame, criteria=session.goal.text)
-    if (
-        session.task.given
-        and session.task.tick == scene.tick
-        and session.folder
-        and not session.run
-    ):
-        scene.warn(f"The checks run in {one_line(scene.project.path, 300)}, the project's root.")
+        moves.name_root(ctx, frame)
+    elif not first and not ctx.tree.open_tasks(session.id):
+        moves.change(ctx, frame, criteria=session.goal.text)
+    if session.task.given and session.task.tick == ctx.tick and session.folder and not session.run:
+        ctx.warn(f"The checks run in {one_line(ctx.project.path, 300)}, the project's root.")
 
 
-def _renew(scene: Scene) -> None:
+def _renew(ctx: EventContext) -> None:
     """What every message of the user's starts afresh."""
-    session = scene.session
+    session = ctx.session
     if not session.task.open:
-        tasks.begin(scene)
-    tasks.pin(scene)
+        tasks.begin(ctx)
+    tasks.pin(ctx)
     session.task.resumes = False
     if session.run:
         session.run.started = True
-    moves.end_automatic(scene, "invalidated", "The user wrote again.")
-    moves.reopen(scene, moves.root(scene))
+    moves.end_automatic(ctx, "invalidated", "The user wrote again.")
+    moves.reopen(ctx, moves.root(ctx))
     # The user may have changed what no fingerprint shows.
-    session.stale_tick = scene.tick
+    session.stale_tick = ctx.tick
     session.drop_held_stops(and_baseline=True)
     session.focus = {key: Focus(call=old.call) for key, old in session.focus.items()}
     session.spent, session.trail, session.circling_since = Spent(), Trail(), None
@@ -149,5 +144,5 @@ def _renew(scene: Scene) -> None:
     )
     session.unanswered, session.question = None, ""
     session.move("working")
-    scene.relayer()
-    rounds.score_start(scene)
+    ctx.relayer()
+    rounds.score_start(ctx)

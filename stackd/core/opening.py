@@ -7,49 +7,49 @@ from stackd.events.inbound import Run, SessionOpened
 from stackd.policy.environment import overrides
 from stackd.redact import holds_secret
 from stackd.session import checks, layout, rounds, tasks
-from stackd.session.scene import Scene
+from stackd.session.event_context import EventContext
 from stackd.session.state import Running
 from stackd.text import one_line
 
 
-def on_open(scene: Scene, event: SessionOpened) -> None:
-    session = scene.session
+def on_open(ctx: EventContext, event: SessionOpened) -> None:
+    session = ctx.session
     again, session.opened = not session.opened, True
     session.host, session.can = one_line(event.host), [one_line(name) for name in event.can[:20]]
     session.cannot = [one_line(name) for name in event.cannot[:20]]
     session.title = one_line(event.title) or session.title
     session.folder = one_line(event.folder, 300)
-    scene.reply.view = layout.view(layout.load(scene))
+    ctx.reply.view = layout.view(layout.load(ctx))
     if session.parent:
         return
     if event.fork_of:
-        fork.copy(scene, event.fork_of, event.fork_at)
+        fork.copy(ctx, event.fork_of, event.fork_at)
     if session.running and not again:
         # The turn died with the last host, so the next message does not come in mid-turn.
         session.move("idle")
-    _take_environment(scene, event.env)
-    _take_run(scene, event.run)
-    scene.relayer()
+    _take_environment(ctx, event.env)
+    _take_run(ctx, event.run)
+    ctx.relayer()
     if again and session.task.state == "given":
         # The record was lost during the task, whose message will not come a second time.
-        tasks.begin(scene)
+        tasks.begin(ctx)
         session.task.edited = True
     if again and session.run:
         session.run.started = True
-    frame = scene.tree.get(session.root) or scene.tree.get(session.id)
-    if frame and (scene.tree.children(frame) or frame.decisions or frame.checkpoint):
+    frame = ctx.tree.get(session.root) or ctx.tree.get(session.id)
+    if frame and (ctx.tree.children(frame) or frame.decisions or frame.checkpoint):
         session.context_due = True
 
 
-def _take_environment(scene: Scene, env: dict[str, str]) -> None:
-    session, task = scene.session, scene.session.task
+def _take_environment(ctx: EventContext, env: dict[str, str]) -> None:
+    session, task = ctx.session, ctx.session.task
     values, problems = overrides(env)
     check = env.get("STACK_CHECK", "").strip()
     if holds_secret(check):
         problems.append("STACK_CHECK holds a secret. Put that in a variable and write $NAME.")
         check = ""
     for problem in problems:
-        scene.warn(problem)
+        ctx.warn(problem)
     # A variable that the user has just set outranks what was set in the session before.
     renewed = {key for key, value in values.items() if session.env.get(key) != value}
     session.settings = {k: v for k, v in session.settings.items() if k not in renewed}
@@ -63,25 +63,25 @@ def _take_environment(scene: Scene, env: dict[str, str]) -> None:
     session.env, session.env_check = values, check
 
 
-def _take_run(scene: Scene, run: Run | None) -> None:
-    session, task = scene.session, scene.session.task
+def _take_run(ctx: EventContext, run: Run | None) -> None:
+    session, task = ctx.session, ctx.session.task
     if run is None:
         session.run = None
     if run is None or (session.run and session.run.id == run.id):
         return
     session.run = Running(id=run.id, policy=run.policy)
     try:
-        scene.relayer()
+        ctx.relayer()
     except (ValidationError, TypeError, AttributeError):
         session.run.policy = {}
-        scene.warn("The run's policy values are not valid, so they are ignored.")
+        ctx.warn("The run's policy values are not valid, so they are ignored.")
     if session.paused == "words":
         session.paused = None
     if task.open and (not run.checks or set(run.checks) == set(task.given)):
         task.resumes = True
         return
     tasks.give(session, run.checks)
-    context = {"id": scene.event.id, "files": run.files or "", "at": scene.at}
+    context = {"id": ctx.event.id, "files": run.files or "", "at": ctx.at}
     for ran in run.start:
         if ran.status != "aborted":
             checks.record_start(session.task, ran, **context)

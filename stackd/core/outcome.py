@@ -9,8 +9,8 @@ from stackd.events.inbound import RunEnded
 from stackd.events.outbound import Halt, Notice, Outcome
 from stackd.events.reasons import Reason
 from stackd.session import moves, tasks
+from stackd.session.event_context import EventContext
 from stackd.session.phase import Phase
-from stackd.session.scene import Scene
 from stackd.session.state import Ending
 
 _LEVELS: dict[Outcome, Literal["info", "success", "warning", "error"]] = {
@@ -24,7 +24,7 @@ _TEMPORARY_REASONS = (Reason.DONE, Reason.QUESTION_OPEN, Reason.PAUSED, Reason.L
 
 
 def conclude(
-    scene: Scene,
+    ctx: EventContext,
     verdict: Verdict,
     phase: Phase = "ended",
     *,
@@ -32,49 +32,49 @@ def conclude(
     question: str | None = None,
     signals: dict[str, str | int | float | bool] | None = None,
 ) -> None:
-    session, (reason, summary) = scene.session, verdict
+    session, (reason, summary) = ctx.session, verdict
     session.drop_held_stops(and_baseline=True)
     if reason.outcome is None:
-        scene.decide(reason.action, reason, scene.auto, summary=summary, signals=signals or {})
+        ctx.decide(reason.action, reason, ctx.auto, summary=summary, signals=signals or {})
         if session.running:
             session.move("idle")
         return
     if reason is Reason.DONE:
-        _close(scene, summary)
-    caveats = findings.caveats(scene, question if reason is Reason.DONE else None, summary)
-    found = dict(findings.gather(scene, [*(evidence or []), *caveats], question))
+        _close(ctx, summary)
+    caveats = findings.caveats(ctx, question if reason is Reason.DONE else None, summary)
+    found = dict(findings.gather(ctx, [*(evidence or []), *caveats], question))
     details = {"summary": summary, "outcome": reason.outcome, "signals": signals or {}}
-    scene.decide(reason.action, reason, scene.auto, **details, **found)
-    if scene.auto and reason in _BLOCKS_THE_FRAME:
-        frame = moves.own(scene)
+    ctx.decide(reason.action, reason, ctx.auto, **details, **found)
+    if ctx.auto and reason in _BLOCKS_THE_FRAME:
+        frame = moves.own(ctx)
         if frame.status == "in_progress":
-            moves.end(scene, frame, "blocked", reason=summary)
+            moves.end(ctx, frame, "blocked", reason=summary)
     phase = "paused" if reason is Reason.PAUSED else phase
     session.move(phase, Ending(reason=reason, summary=summary, **found))
-    if session is scene.top:
-        _tell(scene, reason.outcome, verdict, caveats)
+    if session is ctx.top:
+        _tell(ctx, reason.outcome, verdict, caveats)
 
 
-def halt(scene: Scene, verdict: Verdict) -> None:
+def halt(ctx: EventContext, verdict: Verdict) -> None:
     """End a running turn."""
-    conclude(scene, verdict, "halted")
-    scene.reply.order = Halt(session=scene.session.id)
+    conclude(ctx, verdict, "halted")
+    ctx.reply.order = Halt(session=ctx.session.id)
 
 
-def on_run_ended(scene: Scene, event: RunEnded) -> None:
-    wake(scene)
+def on_run_ended(ctx: EventContext, event: RunEnded) -> None:
+    wake(ctx)
     if event.saved:
-        findings.note_changes(scene, [], event.saved)
+        findings.note_changes(ctx, [], event.saved)
     verdict = Verdict(Reason(event.reason), event.summary)
-    conclude(scene, verdict, "halted", evidence=event.evidence, question=event.question)
+    conclude(ctx, verdict, "halted", evidence=event.evidence, question=event.question)
 
 
-def wake(scene: Scene, past_error: bool = False) -> None:
+def wake(ctx: EventContext, past_error: bool = False) -> None:
     """The agent is at work without a new message. Take back an outcome that allows for that.
 
     `past_error`: the host has got past the provider's error by itself, as by compacting.
     """
-    session, ending = scene.session, scene.session.ending
+    session, ending = ctx.session, ctx.session.ending
     if session.running:
         return
     mended = ending and past_error and ending.reason is Reason.PROVIDER_ERROR
@@ -83,34 +83,34 @@ def wake(scene: Scene, past_error: bool = False) -> None:
         if session.task.state == "done":
             session.task.state = "active"
         if ending and ending.reason is Reason.DONE:
-            moves.reopen(scene, moves.root(scene))
+            moves.reopen(ctx, moves.root(ctx))
 
 
-def _close(scene: Scene, summary: str) -> None:
+def _close(ctx: EventContext, summary: str) -> None:
     """The task is done: let go of its checks, and give its frames their proofs."""
-    session, root = scene.session, moves.root(scene)
+    session, root = ctx.session, moves.root(ctx)
     proofs = tasks.final_proofs(session) or []
     if tasks.grade(session) == "proven":
         session.goal.unverified = []
-        for frame in tasks.completed_frames(scene):
+        for frame in tasks.completed_frames(ctx):
             if not (frame.check or frame.proofs):
-                scene.tree.update(frame, proofs=proofs)
+                ctx.tree.update(frame, proofs=proofs)
     if root.status == "completed":
-        scene.tree.update(root, proofs=proofs)
-    elif scene.auto and not scene.tree.open_tasks(session.id):
-        moves.end(scene, root, "completed", proofs=proofs, reason=summary)
+        ctx.tree.update(root, proofs=proofs)
+    elif ctx.auto and not ctx.tree.open_tasks(session.id):
+        moves.end(ctx, root, "completed", proofs=proofs, reason=summary)
     # A task that was given during this turn still waits for its own.
     if session.task.state == "active":
         session.task.state = "done"
 
 
-def _tell(scene: Scene, outcome: Outcome, verdict: Verdict, caveats: list[str]) -> None:
-    session = scene.session
+def _tell(ctx: EventContext, outcome: Outcome, verdict: Verdict, caveats: list[str]) -> None:
+    session = ctx.session
     chat = outcome == "done" and not (
         session.spent.steps or session.spent.continuations or tasks.binding(session)
     )
-    command = scene.policy.notify.command if outcome != "stopped" else ""
-    if chat or not (scene.auto or command):
+    command = ctx.policy.notify.command if outcome != "stopped" else ""
+    if chat or not (ctx.auto or command):
         return
     if session.ending and session.ending.changes:
         caveats = [*caveats, f"{session.ending.changes}: stackd diff"]
@@ -119,11 +119,11 @@ def _tell(scene: Scene, outcome: Outcome, verdict: Verdict, caveats: list[str]) 
         "STACKD_REASON": str(verdict.reason),
         "STACKD_PROOF": (session.ending and session.ending.proof) or "",
         "STACKD_SUMMARY": verdict.summary,
-        "STACKD_TITLE": moves.root(scene).title,
+        "STACKD_TITLE": moves.root(ctx).title,
         "STACKD_SESSION": session.id,
-        "STACKD_PROJECT": scene.project.path,
+        "STACKD_PROJECT": ctx.project.path,
     }
-    scene.reply.notices.append(
+    ctx.reply.notices.append(
         Notice(
             level=_LEVELS.get(outcome, "warning"),
             text="\n".join([f"{TITLES[outcome]}: {verdict.summary}", *caveats]),

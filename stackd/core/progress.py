@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from stackd.events.inbound import StepFinished
 from stackd.session import tasks
-from stackd.session.scene import digest
+from stackd.session.event_context import digest
 from stackd.session.state import Result, Session, remember
 
 EXCUSES = 2

@@ -13,7 +13,7 @@ from stackd.frames.frame import Frame
 from stackd.policy.model import Policy
 from stackd.scoring.verdict import score_pop
 from stackd.session import advice, checks, moves, tasks, weakening, work
-from stackd.session.scene import Scene
+from stackd.session.event_context import EventContext
 from stackd.session.state import Ending, Goal, Result, Session, Task
 from stackd.text import one_line, plural
 from stackd.words.reader import Claim, Reading
@@ -145,11 +145,11 @@ class Situation:
         return self.unreported
 
 
-def observe(scene: Scene, turn: TurnEnded, reading: Reading, claim: Claim) -> Situation:
-    session, left = scene.session, work.survey(scene)
-    upcoming = work.next_frame(scene, left)
+def observe(ctx: EventContext, turn: TurnEnded, reading: Reading, claim: Claim) -> Situation:
+    session, left = ctx.session, work.survey(ctx)
+    upcoming = work.next_frame(ctx, left)
     aside = session.task.state == "set_aside"
-    found = None if aside else _first_unproven(scene, left, upcoming)
+    found = None if aside else _first_unproven(ctx, left, upcoming)
     due, failing = (None, found) if isinstance(found, Result) else (found, None)
     tally = progress.tally(session, failing, bool(left.open))
     # Before a failure counts toward a stall, make sure that it was no accident.
@@ -157,55 +157,55 @@ def observe(scene: Scene, turn: TurnEnded, reading: Reading, claim: Claim) -> Si
     if stalls and failing and failing.ref != turn.id and not failing.repeated:
         due, failing = Check(failing.proof.command, "again"), None
     return Situation(
-        policy=scene.policy,
-        auto=scene.auto,
+        policy=ctx.policy,
+        auto=ctx.auto,
         turn=turn,
         reading=reading,
         claim=claim,
         goal=session.goal,
         task=session.task,
-        root=moves.root(scene),
+        root=moves.root(ctx),
         work=left,
         next=upcoming,
         tally=tally,
-        paused=scene.paused,
-        said_stop=scene.paused and session.paused == "words",
+        paused=ctx.paused,
+        said_stop=ctx.paused and session.paused == "words",
         consult=session.consult,
-        late=scene.late,
+        late=ctx.late,
         lost=session.lost,
-        waited=scene.answer is not None,
+        waited=ctx.answer is not None,
         ending=session.ending,
-        resume_after_s=_resume_after(scene, turn),
+        resume_after_s=_resume_after(ctx, turn),
         due=due,
         failing=failing,
         broken=_broken(session, failing, left) if failing else None,
         weakening=weakening.find(session),
         grade=None if aside else tasks.grade(session),
-        left_aside=_left_aside(scene) if aside else "",
-        failed=[scene.tree[key] for key in session.goal.failed if key in scene.tree],
-        limit=limits.reached(session.spent, scene.policy.limits),
+        left_aside=_left_aside(ctx) if aside else "",
+        failed=[ctx.tree[key] for key in session.goal.failed if key in ctx.tree],
+        limit=limits.reached(session.spent, ctx.policy.limits),
         continuations=session.spent.continuations,
         may_nudge=not session.progress.nudged or tally.progressed,
     )
 
 
 def _first_unproven(
-    scene: Scene, left: work.Work, upcoming: Frame | None
+    ctx: EventContext, left: work.Work, upcoming: Frame | None
 ) -> Check | Complete | Reopen | Result | None:
     """The next thing to do about the checks, or else the first failure.
 
     The frames' checks go first. The agent chose them, and they may write.
     """
-    session, own = scene.session, moves.own(scene)
+    session, own = ctx.session, moves.own(ctx)
     # A frame's check is worth running only once nothing below the frame is open.
     if own is upcoming and own.check:
         found = checks.remembered(session, own.check)
         if not (found and found.passed):
             return found or Check(own.check)
-        if _completes(scene):
+        if _completes(ctx):
             return Complete(own)
     last_pass = not (left.open or left.blocked)
-    for frame in tasks.frames_to_recheck(scene) if last_pass else ():
+    for frame in tasks.frames_to_recheck(ctx) if last_pass else ():
         found = checks.fresh(session, frame.check)
         return Reopen(frame) if found and not found.passed else Check(frame.check, "frame")
     for command in tasks.binding(session):
@@ -216,10 +216,10 @@ def _first_unproven(
     return None
 
 
-def _completes(scene: Scene) -> bool:
-    scores = score_pop(advice.signals(scene), scene.policy)
-    threshold = scene.policy.autonomy.pop_threshold
-    return scene.may_act and any(
+def _completes(ctx: EventContext) -> bool:
+    scores = score_pop(advice.signals(ctx), ctx.policy)
+    threshold = ctx.policy.autonomy.pop_threshold
+    return ctx.may_act and any(
         score.name == "goal_completion" and score.value >= threshold for score in scores
     )
 
@@ -235,8 +235,8 @@ def _broken(session: Session, failing: Result, left: work.Work) -> str | None:
     return None
 
 
-def _left_aside(scene: Scene) -> str:
-    session = scene.session
+def _left_aside(ctx: EventContext) -> str:
+    session = ctx.session
     for command in tasks.binding(session):
         last = session.checks.get(command)
         proof = last.proof if last else session.task.start.get(command)
@@ -244,12 +244,12 @@ def _left_aside(scene: Scene) -> str:
             return f"The check `{one_line(command, 200)}` has not passed."
         if proof.status != "passed":
             return checks.describe(proof)
-    count = len(session.open_todos) + len(scene.tree.open_tasks(session.id))
+    count = len(session.open_todos) + len(ctx.tree.open_tasks(session.id))
     return f"It has {plural(count, 'open item')}." if count else "It was not finished."
 
 
-def _resume_after(scene: Scene, turn: TurnEnded) -> float | None:
-    waiting, delay = scene.policy.waiting, turn.retry_after_s
+def _resume_after(ctx: EventContext, turn: TurnEnded) -> float | None:
+    waiting, delay = ctx.policy.waiting, turn.retry_after_s
     if turn.status != 429 or delay is None or delay > waiting.max_seconds:
         return None
-    return delay if scene.session.spent.resumes < waiting.rate_limit_resumes else None
+    return delay if ctx.session.spent.resumes < waiting.rate_limit_resumes else None

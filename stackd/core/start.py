@@ -10,33 +10,33 @@ from stackd.events.inbound import CheckFinished, Ran, WorkStarting
 from stackd.events.outbound import Proof
 from stackd.events.reasons import Reason
 from stackd.session import checks, request, rounds, tasks
-from stackd.session.scene import Scene
+from stackd.session.event_context import EventContext
 from stackd.session.state import Held, Session
 from stackd.text import one_line
 
 _FILE_NAME = re.compile(r"[\w-]+\.\w+|(?<=\./)[\w-]+")
 
 
-def when(scene: Scene) -> Literal["now", "before_write"] | None:
+def when(ctx: EventContext) -> Literal["now", "before_write"] | None:
     """When the host should ask for the baseline. Chat does not wait for the standing checks."""
-    top = scene.top
-    if top.phase != "working" or not (_unmeasured(scene) or rounds.start_is_due(scene)):
+    top = ctx.top
+    if top.phase != "working" or not (_unmeasured(ctx) or rounds.start_is_due(ctx)):
         return None
     return "now" if _before_any_token(top) or tasks.has_written(top) else "before_write"
 
 
-def on_start(scene: Scene, event: WorkStarting) -> None:
-    session, answer = scene.session, scene.answer
-    if session.parent or scene.late or getattr(answer, "status", "") == "aborted":
+def on_start(ctx: EventContext, event: WorkStarting) -> None:
+    session, answer = ctx.session, ctx.answer
+    if session.parent or ctx.late or getattr(answer, "status", "") == "aborted":
         return
     if answer is None:
         progress.see_files(session, event.files)
         rounds.see_start(session, event.saved)
-    if command := _unmeasured(scene):
-        scene.hold(event, checks.order(scene, command, "start"))
+    if command := _unmeasured(ctx):
+        ctx.hold(event, checks.order(ctx, command, "start"))
     elif answer:
-        rounds.score_start(scene)
-        _report(scene)
+        rounds.score_start(ctx)
+        _report(ctx)
 
 
 def record(session: Session, held: Held, command: str, event: CheckFinished) -> None:
@@ -73,26 +73,26 @@ def _before_any_token(session: Session) -> bool:
     return bool(session.task.given or session.run)
 
 
-def _unmeasured(scene: Scene) -> str | None:
-    top, task = scene.top, scene.top.task
+def _unmeasured(ctx: EventContext) -> str | None:
+    top, task = ctx.top, ctx.top.task
     if task.state != "active" or len(task.start) >= len(task.checks) or "baseline" not in top.can:
         return None
-    if tasks.has_written(top) or scene.paused or not (scene.auto and scene.policy.checks.baseline):
+    if tasks.has_written(top) or ctx.paused or not (ctx.auto and ctx.policy.checks.baseline):
         return None
     return next((command for command in task.checks if command not in task.start), None)
 
 
-def _report(scene: Scene) -> None:
-    session, task = scene.session, scene.session.task
+def _report(ctx: EventContext) -> None:
+    session, task = ctx.session, ctx.session.task
     # A standing check is meant to be green, so its passing is no news.
     news = [p for c, p in task.start.items() if c in task.given or p.status != "passed"]
-    problem, remarks = review(news, request.of_task(scene))
+    problem, remarks = review(news, request.of_task(ctx))
     for remark in remarks:
-        scene.warn(remark)
+        ctx.warn(remark)
     if problem and _before_any_token(session):
         # It is measured again when the user has mended it.
         task.start = {c: proof for c, proof in task.start.items() if proof.status != "not_found"}
         task.checks = [c for c in task.checks if c in task.given or c in task.start]
-        outcome.halt(scene, Verdict(Reason.CHECK_CANNOT_RUN, problem))
+        outcome.halt(ctx, Verdict(Reason.CHECK_CANNOT_RUN, problem))
     elif problem:
-        scene.warn(problem)
+        ctx.warn(problem)

@@ -9,8 +9,8 @@ from stackd.events.outbound import Prompt
 from stackd.policy.model import Level
 from stackd.redact import holds_secret
 from stackd.session import moves, tasks
+from stackd.session.event_context import EventContext
 from stackd.session.project import Project
-from stackd.session.scene import Scene
 from stackd.text import one_line
 from stackd.tools import looking
 from stackd.tools.catalog import Args
@@ -37,42 +37,40 @@ def on_project(project: Project, event: Steered) -> None:
         meta.paused_tick, meta.released_tick = 0, meta.tick
 
 
-def on_session(scene: Scene, event: Steered) -> None:
-    _steer(scene, event.action)
+def on_session(ctx: EventContext, event: Steered) -> None:
+    _steer(ctx, event.action)
 
 
-def on_command(scene: Scene, event: UserCommand) -> None:
-    session = scene.top
+def on_command(ctx: EventContext, event: UserCommand) -> None:
+    session = ctx.top
     # Only the whole text is a subcommand: "pause the job when idle" is a task.
     word = " ".join(event.text.lower().split()).removeprefix("level ")
     if word in ("", "status", "tree", "why", "level"):
-        scene.reply.text = _status(scene)
+        ctx.reply.text = _status(ctx)
     elif word in ("help", "--help", "-h"):
-        scene.reply.text = HELP
+        ctx.reply.text = HELP
     elif word in ("pause", "stop"):
-        _steer(scene, "pause")
-        scene.reply.text = "Paused. /stack resume ends the pause."
+        _steer(ctx, "pause")
+        ctx.reply.text = "Paused. /stack resume ends the pause."
     elif word == "resume":
-        _steer(scene, "resume")
-        scene.reply.text = "Resumed. Say go on to have the agent take up its work."
+        _steer(ctx, "resume")
+        ctx.reply.text = "Resumed. Say go on to have the agent take up its work."
     elif word in get_args(Level):
         session.settings["autonomy.level"] = word
         session.consult &= word != "auto"
-        scene.reply.text = f"This session's level is {word}."
+        ctx.reply.text = f"This session's level is {word}."
     elif word == "clear":
-        _clear(scene)
-        scene.reply.text = "The checks given with a task are let go."
+        _clear(ctx)
+        ctx.reply.text = "The checks given with a task are let go."
     elif (
         " " not in word
         and not word.startswith(("--protect", "--allow"))
         and (meant := _nearest(word))
     ):
-        scene.reply.text = (
-            f"Did you mean {meant}? Nothing has changed. /stack help lists the words."
-        )
+        ctx.reply.text = f"Did you mean {meant}? Nothing has changed. /stack help lists the words."
     else:
-        _set_goal(scene, event.text)
-    scene.relayer()
+        _set_goal(ctx, event.text)
+    ctx.relayer()
 
 
 def _nearest(word: str) -> str | None:
@@ -80,60 +78,60 @@ def _nearest(word: str) -> str | None:
     return next(iter(get_close_matches(word[:40].lstrip("-/"), known, n=1, cutoff=0.75)), None)
 
 
-def _clear(scene: Scene) -> None:
-    session, task = scene.top, scene.top.task
-    session.env_check, task.given, task.checks = "", [], list(scene.policy.checks.commands)
+def _clear(ctx: EventContext) -> None:
+    session, task = ctx.top, ctx.top.task
+    session.env_check, task.given, task.checks = "", [], list(ctx.policy.checks.commands)
     task.start = {command: proof for command, proof in task.start.items() if command in task.checks}
     # What has changed so far is accepted, so the task has a new start.
-    task.protect, task.key, task.first_save = [], tasks.new_key(scene), None
+    task.protect, task.key, task.first_save = [], tasks.new_key(ctx), None
     task.saved = task.latest = task.best = None
     if task.state == "set_aside":
         task.state = "active"
 
 
-def _steer(scene: Scene, action: str) -> None:
+def _steer(ctx: EventContext, action: str) -> None:
     if action == "pause":
-        scene.top.paused, scene.top.paused_tick = "user", scene.tick
+        ctx.top.paused, ctx.top.paused_tick = "user", ctx.tick
     else:
-        scene.top.paused, scene.top.resumed_tick = None, scene.tick
+        ctx.top.paused, ctx.top.resumed_tick = None, ctx.tick
 
 
-def _status(scene: Scene) -> str:
-    moves.active(scene)
-    level = scene.policy.autonomy.level + (", paused" if scene.paused else "")
-    last = scene.session.last_decision or "none yet. /stack help shows how to set a goal."
-    return f"Level: {level}\n{looking.status(scene, Args())}\nLast decision: {last}"
+def _status(ctx: EventContext) -> str:
+    moves.active(ctx)
+    level = ctx.policy.autonomy.level + (", paused" if ctx.paused else "")
+    last = ctx.session.last_decision or "none yet. /stack help shows how to set a goal."
+    return f"Level: {level}\n{looking.status(ctx, Args())}\nLast decision: {last}"
 
 
-def _amend(scene: Scene, given: task_words.Words) -> None:
+def _amend(ctx: EventContext, given: task_words.Words) -> None:
     """Flags alone, or "go on", are for the task that is open."""
-    task = scene.top.task
+    task = ctx.top.task
     if not task.open:
-        scene.reply.text = "No task is open. Give the flag with one: /stack TASK --check COMMAND"
+        ctx.reply.text = "No task is open. Give the flag with one: /stack TASK --check COMMAND"
         return
     task.protect = list(dict.fromkeys([*task.protect, *given.protect]))
     task.allow_test_changes |= given.allow_test_changes
     task.resumes = True
-    scene.reply.order = Prompt(text=given.task or "Go on.")
-    scene.reply.text = "The task goes on, with its checks."
+    ctx.reply.order = Prompt(text=given.task or "Go on.")
+    ctx.reply.text = "The task goes on, with its checks."
 
 
-def _set_goal(scene: Scene, text: str) -> None:
-    session = scene.top
+def _set_goal(ctx: EventContext, text: str) -> None:
+    session = ctx.top
     if len(text) > _MAX_COMMAND:
-        scene.reply.text = f"/stack takes {_MAX_COMMAND:,} characters at most."
+        ctx.reply.text = f"/stack takes {_MAX_COMMAND:,} characters at most."
         return
     if holds_secret(text):
-        scene.reply.text = "That holds a secret. Put it in a variable and write $NAME."
+        ctx.reply.text = "That holds a secret. Put it in a variable and write $NAME."
         return
     try:
         given = task_words.split(text)
     except task_words.Unclear as unclear:
-        scene.reply.text = str(unclear)
+        ctx.reply.text = str(unclear)
         return
     words, commands = given.task, given.checks
     if not commands and (not words or (session.task.open and user.says_go_on(words))):
-        _amend(scene, given)
+        _amend(ctx, given)
         return
     shown = " and ".join(f"`{one_line(command, 200)}`" for command in commands)
     tasks.give(session, [session.env_check, *commands])
@@ -143,12 +141,12 @@ def _set_goal(scene: Scene, text: str) -> None:
     session.drop_held_stops(and_baseline=True)
     if "autonomy.level" not in session.env:
         session.settings["autonomy.level"] = "auto"
-    _steer(scene, "resume")
-    scene.relayer()
-    scene.reply.order = Prompt(text=words or f"Make {shown} pass.")
-    level = scene.policy.autonomy.level
-    scene.reply.text = f"Goal set at the {level} level, " + (
+    _steer(ctx, "resume")
+    ctx.relayer()
+    ctx.reply.order = Prompt(text=words or f"Make {shown} pass.")
+    level = ctx.policy.autonomy.level
+    ctx.reply.text = f"Goal set at the {level} level, " + (
         f"checked by {shown}." if commands else "with no check."
     )
     if lost := " and ".join(f"`{one_line(command, 200)}`" for command in session.task.replaced):
-        scene.reply.text += f" It replaces a task that was checked by {lost}."
+        ctx.reply.text += f" It replaces a task that was checked by {lost}."

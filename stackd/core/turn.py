@@ -11,7 +11,7 @@ from stackd.frames.drawing import name
 from stackd.frames.frame import Frame
 from stackd.scoring.trail import Trail
 from stackd.session import advice, checks, layout, moves, rounds, subagents
-from stackd.session.scene import Scene, digest
+from stackd.session.event_context import EventContext, digest
 from stackd.session.state import remember
 from stackd.text import one_line, tail
 from stackd.words.reader import HELD, Claim
@@ -22,8 +22,8 @@ _QUESTION_KEPT = 20_000
 _NO_WORDS = Claim("finished", "")
 
 
-def on_end(scene: Scene, event: TurnEnded) -> None:
-    session = scene.session
+def on_end(ctx: EventContext, event: TurnEnded) -> None:
+    session = ctx.session
     first_report = remember(session.turns, digest(event.turn), 16)
     interrupted = event.finish not in ("stop", "length")
     if not first_report and not (interrupted and session.running):
@@ -31,30 +31,28 @@ def on_end(scene: Scene, event: TurnEnded) -> None:
     session.drop_held_stops(and_baseline=True)
     session.spent.stops += not (event.summary or event.question_open)
     if not event.summary:
-        outcome.wake(scene)
+        outcome.wake(ctx)
     progress.see_files_for_check(session, event.files)
-    findings.note_changes(scene, event.changed, event.saved)
+    findings.note_changes(ctx, event.changed, event.saved)
     session.last_words = tail(event.text or "", 600)
-    moves.book(scene)
-    subagents.settle(scene, reported=True)
-    _unfold_if_refused(scene, event)
+    moves.flush_usage(ctx)
+    subagents.settle(ctx, reported=True)
+    _unfold_if_refused(ctx, event)
 
     if session.parent:
         if session.running:
             session.move("idle")
-        subagents.on_stop(scene, event)
-    elif scene.policy.autonomy.level == "manual":
-        outcome.conclude(
-            scene, Verdict(Reason.MANUAL, "At the manual level, stops are not judged.")
-        )
+        subagents.on_stop(ctx, event)
+    elif ctx.policy.autonomy.level == "manual":
+        outcome.conclude(ctx, Verdict(Reason.MANUAL, "At the manual level, stops are not judged."))
     elif session.phase == "halted":
-        findings.bring_up_to_date(scene)
+        findings.bring_up_to_date(ctx)
     elif not (session.ending and session.ending.reason == event.finish):
-        judge(scene, event)
+        judge(ctx, event)
 
 
-def judge(scene: Scene, event: TurnEnded) -> None:
-    session, reader, text = scene.session, scene.rules.reader, event.text or ""
+def judge(ctx: EventContext, event: TurnEnded) -> None:
+    session, reader, text = ctx.session, ctx.rules.reader, event.text or ""
     reading = session.unanswered or reader.stop(text)
     claim = _NO_WORDS if event.text is None else reader.claim(text)
     # The answer to the host's question tool comes without a message.
@@ -62,49 +60,49 @@ def judge(scene: Scene, event: TurnEnded) -> None:
     if in_words and reading.kind in HELD and not session.unanswered:
         session.unanswered, session.question = reading, tail(text, _QUESTION_KEPT)
     while True:
-        now = situation.observe(scene, event, reading, claim)
+        now = situation.observe(ctx, event, reading, claim)
         verdict = stop.decide(now)
         if isinstance(verdict, Complete):
-            _complete(scene, verdict.frame)
+            _complete(ctx, verdict.frame)
         elif isinstance(verdict, Reopen):
-            moves.reopen_completed(scene, verdict.frame)
-            layout.tell(scene, f"{name(verdict.frame)} is open again, as its check now fails.")
+            moves.reopen_completed(ctx, verdict.frame)
+            layout.tell(ctx, f"{name(verdict.frame)} is open again, as its check now fails.")
         else:
             break
 
     if isinstance(verdict, Check):
-        if scene.auto:
-            scene.hold(event, checks.order(scene, verdict.command, verdict.why))
+        if ctx.auto:
+            ctx.hold(event, checks.order(ctx, verdict.command, verdict.why))
             return
         summary = f"The check `{one_line(verdict.command)}` has not passed; only auto runs it."
         verdict = Verdict(Reason.CHECK_DUE, summary)
 
-    rounds.score_stop(scene)
+    rounds.score_stop(ctx)
     action, evidence, signals = verdict.reason.action, _evidence(now, verdict), _signals(now)
     if action not in ("continue", "wait"):
-        question = _question(scene, now, verdict)
-        outcome.conclude(scene, verdict, evidence=evidence, question=question, signals=signals)
+        question = _question(ctx, now, verdict)
+        outcome.conclude(ctx, verdict, evidence=evidence, question=question, signals=signals)
         return
     details = {"summary": verdict.summary, "evidence": evidence, "signals": signals}
-    scene.decide(action, verdict.reason, scene.auto, **details)
-    if scene.auto:
-        (_continue if action == "continue" else _wait)(scene, now, verdict)
+    ctx.decide(action, verdict.reason, ctx.auto, **details)
+    if ctx.auto:
+        (_continue if action == "continue" else _wait)(ctx, now, verdict)
         return
     session.move("idle")
     if action == "continue":
         hint = f"{verdict.summary} At the auto level the agent would be continued: /stack auto"
-        scene.reply.notices.append(Notice(level="info", text=hint))
+        ctx.reply.notices.append(Notice(level="info", text=hint))
 
 
-def on_continuation_failed(scene: Scene, event: ContinuationFailed) -> None:
-    if not (scene.session.spent.stops and scene.session.running):
+def on_continuation_failed(ctx: EventContext, event: ContinuationFailed) -> None:
+    if not (ctx.session.spent.stops and ctx.session.running):
         # The user has written since, or the turn has had another outcome.
         return
     summary = f"The host started no turn for a continuation, twice. {one_line(event.error, 200)}"
-    outcome.conclude(scene, Verdict(Reason.CONTINUATION_FAILED, summary.strip()))
+    outcome.conclude(ctx, Verdict(Reason.CONTINUATION_FAILED, summary.strip()))
 
 
-def _question(scene: Scene, now: Situation, verdict: Verdict) -> str | None:
+def _question(ctx: EventContext, now: Situation, verdict: Verdict) -> str | None:
     text = tail(now.turn.text or "", _QUESTION_KEPT)
     about_tests = verdict.reason in (Reason.TESTS_WEAKENED, Reason.TESTS_UNCHECKED)
     if verdict.reason is Reason.BLOCKED or (about_tests and now.work.blocked):
@@ -113,23 +111,23 @@ def _question(scene: Scene, now: Situation, verdict: Verdict) -> str | None:
     if verdict.reason.outcome not in ("done", "needs_you"):
         return None
     asks = (verdict.reason.action == "ask" and not about_tests) or now.reading.kind == "check_in"
-    return scene.session.question or (text if asks or text.endswith(("?", "？")) else None)
+    return ctx.session.question or (text if asks or text.endswith(("?", "？")) else None)
 
 
-def _complete(scene: Scene, frame: Frame) -> None:
+def _complete(ctx: EventContext, frame: Frame) -> None:
     results = f"Its check `{one_line(frame.check, 200)}` passes."
     summary = f"{name(frame)} is completed: its check passes and nothing in it is open."
-    scene.decide("pop", "goal_completion", True, summary=summary, frame=frame.id)
-    proofs = [scene.session.checks[frame.check].proof]
-    moves.end(scene, frame, "completed", results=results, proofs=proofs)
-    advice.follow(scene, "goal_completion")
-    scene.session.count("pops")
-    layout.tell(scene, f"stackd has popped {name(frame)} as completed, as its check passes.")
+    ctx.decide("pop", "goal_completion", True, summary=summary, frame=frame.id)
+    proofs = [ctx.session.checks[frame.check].proof]
+    moves.end(ctx, frame, "completed", results=results, proofs=proofs)
+    advice.follow(ctx, "goal_completion")
+    ctx.session.count("pops")
+    layout.tell(ctx, f"stackd has popped {name(frame)} as completed, as its check passes.")
 
 
-def _continue(scene: Scene, now: Situation, verdict: Verdict) -> None:
-    session = scene.session
-    scene.reply.order = Continue(text=continuation.compose(scene, now, verdict.reason))
+def _continue(ctx: EventContext, now: Situation, verdict: Verdict) -> None:
+    session = ctx.session
+    ctx.reply.order = Continue(text=continuation.compose(ctx, now, verdict.reason))
     session.task.may_warn &= verdict.reason is not Reason.WEAKENED
     if verdict.reason is Reason.RATE_LIMIT_OVER:
         session.spent.resumes += 1
@@ -140,25 +138,25 @@ def _continue(scene: Scene, now: Situation, verdict: Verdict) -> None:
     if now.tally.fails_anew:
         # Where the work is outside the files, one command run again and again is no circle.
         session.trail, session.circling_since = Trail(), None
-    moves.reopen(scene, moves.root(scene))
-    scene.reply.notices.append(Notice(level="info", text=f"Continuing. {verdict.summary}"))
+    moves.reopen(ctx, moves.root(ctx))
+    ctx.reply.notices.append(Notice(level="info", text=f"Continuing. {verdict.summary}"))
 
 
-def _wait(scene: Scene, now: Situation, verdict: Verdict) -> None:
+def _wait(ctx: EventContext, now: Situation, verdict: Verdict) -> None:
     if verdict.reason is Reason.BACKGROUND:
-        seconds = scene.policy.waiting.background_seconds
+        seconds = ctx.policy.waiting.background_seconds
         order = Wait(ref=now.turn.id, until="background", seconds=seconds)
     else:
         order = Wait(ref=now.turn.id, until="time", seconds=now.resume_after_s or 0)
-    scene.hold(now.turn, order)
-    scene.reply.notices.append(Notice(level="info", text=verdict.summary))
+    ctx.hold(now.turn, order)
+    ctx.reply.notices.append(Notice(level="info", text=verdict.summary))
 
 
-def _unfold_if_refused(scene: Scene, event: TurnEnded) -> None:
+def _unfold_if_refused(ctx: EventContext, event: TurnEnded) -> None:
     refused = event.finish == "error" and event.status in (400, 422)
-    if refused and not _OVERFLOW.search(event.error) and layout.load(scene).folds:
-        layout.unfold(scene)
-        scene.warn("The provider refused a folded request, so this session is unfolded. Say go on.")
+    if refused and not _OVERFLOW.search(event.error) and layout.load(ctx).folds:
+        layout.unfold(ctx)
+        ctx.warn("The provider refused a folded request, so this session is unfolded. Say go on.")
 
 
 def _evidence(now: Situation, verdict: Verdict) -> list[str]:

@@ -6,7 +6,7 @@ from stackd.events.inbound import Todo, TurnUndone
 from stackd.events.reasons import Reason
 from stackd.frames.frame import Frame
 from stackd.session import layout, moves
-from stackd.session.scene import Scene
+from stackd.session.event_context import EventContext
 from stackd.session.state import Ending, Focus, Goal, Session, Task
 
 _UNDONE = Ending(reason=Reason.UNDONE, summary="You undid a turn.")
@@ -34,44 +34,44 @@ class Undone(BaseModel):
     layout: layout.Layout
 
 
-def remember_point(scene: Scene, message: str | None) -> None:
-    shelf, me = scene.project.shelf, scene.session.id
+def remember_point(ctx: EventContext, message: str | None) -> None:
+    shelf, me = ctx.project.shelf, ctx.session.id
     if shelf.get(f"{me}/undone"):
         shelf[f"{me}/undone"] = ""
     if message:
-        shelf[f"{me}/point/{message}"] = point_now(scene, scene.session).model_dump_json()
+        shelf[f"{me}/point/{message}"] = point_now(ctx, ctx.session).model_dump_json()
 
 
-def on_undo(scene: Scene, event: TurnUndone) -> None:
-    shelf, session = scene.project.shelf, scene.session
-    _redo(scene)
-    point, placed = point_before(scene, session, event.message), layout.load(scene)
+def on_undo(ctx: EventContext, event: TurnUndone) -> None:
+    shelf, session = ctx.project.shelf, ctx.session
+    _redo(ctx)
+    point, placed = point_before(ctx, session, event.message), layout.load(ctx)
     if point is None:
         return
     frames = [
         frame
-        for frame in scene.tree.owned(session.id)
+        for frame in ctx.tree.owned(session.id)
         if frame.history[-1].tick >= point.tick or _taken_since(frame, point.tick)
     ]
-    undone = Undone(point=point_now(scene, session), frames=frames, layout=placed)
+    undone = Undone(point=point_now(ctx, session), frames=frames, layout=placed)
     shelf[f"{session.id}/undone"] = undone.model_dump_json()
 
     for frame in frames:
-        _rewind(scene, frame, point.tick)
+        _rewind(ctx, frame, point.tick)
     placed.folds = [fold for fold in placed.folds if fold.tick < point.tick]
     placed.notes = [note for note in placed.notes if note.tick < point.tick]
-    _restore(scene, point, placed)
+    _restore(ctx, point, placed)
 
 
-def point_before(scene: Scene, session: Session, message: str | None) -> Point | None:
-    stored = scene.project.shelf.get(f"{session.id}/point/{message}") if message else None
+def point_before(ctx: EventContext, session: Session, message: str | None) -> Point | None:
+    stored = ctx.project.shelf.get(f"{session.id}/point/{message}") if message else None
     return Point.model_validate_json(stored) if stored else None
 
 
-def point_now(scene: Scene, session: Session) -> Point:
-    root = scene.tree.get(session.root or session.id)
+def point_now(ctx: EventContext, session: Session) -> Point:
+    root = ctx.tree.get(session.root or session.id)
     return Point(
-        tick=scene.tick,
+        tick=ctx.tick,
         active=session.active,
         todos=session.todos,
         goal=session.goal,
@@ -95,33 +95,33 @@ def _taken_since(frame: Frame, tick: int) -> bool:
     return frame.taken is not None and frame.taken[0] >= tick
 
 
-def _rewind(scene: Scene, frame: Frame, tick: int) -> None:
+def _rewind(ctx: EventContext, frame: Frame, tick: int) -> None:
     if frame.taken and _taken_since(frame, tick):
-        scene.tree.update(frame, session=frame.taken[1], taken=None)
-    if frame.id == scene.session.root:
-        moves.reopen(scene, frame)
+        ctx.tree.update(frame, session=frame.taken[1], taken=None)
+    if frame.id == ctx.session.root:
+        moves.reopen(ctx, frame)
     elif frame.history[0].tick >= tick:
-        moves.change(scene, frame, "invalidated", reason="Its turn was undone.", proofs=[])
+        moves.change(ctx, frame, "invalidated", reason="Its turn was undone.", proofs=[])
     else:
-        scene.tree.update(frame, **as_before(frame, tick))
+        ctx.tree.update(frame, **as_before(frame, tick))
 
 
-def _redo(scene: Scene) -> None:
-    key = f"{scene.session.id}/undone"
-    if stored := scene.project.shelf.get(key):
+def _redo(ctx: EventContext) -> None:
+    key = f"{ctx.session.id}/undone"
+    if stored := ctx.project.shelf.get(key):
         undone = Undone.model_validate_json(stored)
         for frame in undone.frames:
-            now = scene.tree.get(frame.id)
+            now = ctx.tree.get(frame.id)
             given_back = frame.taken and now and now.session == frame.taken[1]
             if now and (now.session == frame.session or given_back):
-                scene.tree.update(now, **dict(frame))
-        _restore(scene, undone.point, undone.layout)
-        scene.session.move("ended", undone.point.ending or _UNDONE)
-        scene.project.shelf[key] = ""
+                ctx.tree.update(now, **dict(frame))
+        _restore(ctx, undone.point, undone.layout)
+        ctx.session.move("ended", undone.point.ending or _UNDONE)
+        ctx.project.shelf[key] = ""
 
 
-def _restore(scene: Scene, point: Point, placed: layout.Layout) -> None:
-    session = scene.session
+def _restore(ctx: EventContext, point: Point, placed: layout.Layout) -> None:
+    session = ctx.session
     session.active, session.todos, session.goal = point.active, point.todos, point.goal
     session.focus = {frame_id: Focus(call=call) for frame_id, call in point.calls.items()}
     session.notes, session.folds_due, session.held = [], [], {}
@@ -129,7 +129,7 @@ def _restore(scene: Scene, point: Point, placed: layout.Layout) -> None:
     before = point.ending
     asked = before and before.outcome == "needs_you" and before.reason is not Reason.QUESTION_OPEN
     session.move("ended", before if asked else _UNDONE)
-    root = scene.tree.get(session.root)
+    root = ctx.tree.get(session.root)
     if root and (point.criteria or not point.goal.text):
-        scene.tree.update(root, criteria=point.criteria or "")
-    layout.save(scene, placed)
+        ctx.tree.update(root, criteria=point.criteria or "")
+    layout.save(ctx, placed)

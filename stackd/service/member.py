@@ -14,8 +14,8 @@ from stackd.fleet.outbox import Outbox
 from stackd.policy.fleet import Fleet
 from stackd.service.remote import Remote
 from stackd.service.supervisor import Handled, Supervisor
+from stackd.session.event_context import digest
 from stackd.session.project import Project
-from stackd.session.scene import digest
 from stackd.session.state import Session
 from stackd.store.history import History
 

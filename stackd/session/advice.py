@@ -6,7 +6,7 @@ from stackd.policy.model import Heuristic
 from stackd.scoring.signals import Signals
 from stackd.scoring.verdict import Score
 from stackd.session import checks, layout, moves
-from stackd.session.scene import Scene
+from stackd.session.event_context import EventContext
 from stackd.session.state import Suggestion
 
 _EXPIRY_MS = 5 * 60 * 1000
@@ -27,9 +27,9 @@ ADVICE: dict[Heuristic, str] = {
 }
 
 
-def signals(scene: Scene) -> Signals:
-    session, frame = scene.session, moves.own(scene)
-    focus, trail = moves.focus(scene, frame), session.trail
+def signals(ctx: EventContext) -> Signals:
+    session, frame = ctx.session, moves.own(ctx)
+    focus, trail = moves.focus(ctx, frame), session.trail
     checked = frame.kind == "task" and bool(frame.check)
     todos = len(session.open_todos) if session.todos and not session.goal.suspended else 0
     return Signals(
@@ -40,47 +40,49 @@ def signals(scene: Scene) -> Signals:
         open_todos=todos,
         switch=session.switch,
         check=checks.passes(session, frame.check) if checked else None,
-        open_children=sum(1 for _ in scene.tree.open_children(frame)) if checked else 0,
+        open_children=sum(1 for _ in ctx.tree.open_children(frame)) if checked else 0,
         context=session.context,
         window=session.window,
     )
 
 
-def suggest(scene: Scene, action: Literal["push", "pop"], score: Score) -> None:
-    session = scene.session
-    expire(scene)
-    made = Suggestion(action=action, heuristic=score.name, evidence=score.evidence, at=scene.at)
+def suggest(ctx: EventContext, action: Literal["push", "pop"], score: Score) -> None:
+    session = ctx.session
+    expire(ctx)
+    made = Suggestion(action=action, heuristic=score.name, evidence=score.evidence, at=ctx.at)
     for old in session.suggestions[: 1 - _KEPT]:
-        _settle(scene, old, "ignored")
+        _settle(ctx, old, "ignored")
     session.suggestions = [*session.suggestions[1 - _KEPT :], made]
     session.count("suggestions_made")
-    tell(scene, score)
+    tell(ctx, score)
 
 
-def tell(scene: Scene, score: Score) -> None:
-    if scene.policy.autonomy.suggest_in_context:
-        layout.tell(scene, f"Automatic advice ({score.evidence}). {ADVICE[score.name]}")
+def tell(ctx: EventContext, score: Score) -> None:
+    if ctx.policy.autonomy.suggest_in_context:
+        layout.tell(ctx, f"Automatic advice ({score.evidence}). {ADVICE[score.name]}")
 
 
-def withdraw(scene: Scene, heuristic: Heuristic) -> None:
+def withdraw(ctx: EventContext, heuristic: Heuristic) -> None:
     """Take back advice that has not reached the agent, and is no longer true."""
-    scene.session.notes = [n for n in scene.session.notes if not n.endswith(ADVICE[heuristic])]
+    ctx.session.notes = [n for n in ctx.session.notes if not n.endswith(ADVICE[heuristic])]
 
 
-def follow(scene: Scene, *heuristics: Heuristic) -> None:
-    expire(scene)
-    for suggestion in scene.session.suggestions:
+def follow(ctx: EventContext, *heuristics: Heuristic) -> None:
+    expire(ctx)
+    for suggestion in ctx.session.suggestions:
         if suggestion.heuristic in heuristics:
-            _settle(scene, suggestion, "followed")
+            _settle(ctx, suggestion, "followed")
 
 
-def expire(scene: Scene, everything: bool = False) -> None:
-    for suggestion in scene.session.suggestions:
-        if everything or scene.at - suggestion.at > _EXPIRY_MS:
-            _settle(scene, suggestion, "ignored")
+def expire(ctx: EventContext, everything: bool = False) -> None:
+    for suggestion in ctx.session.suggestions:
+        if everything or ctx.at - suggestion.at > _EXPIRY_MS:
+            _settle(ctx, suggestion, "ignored")
 
 
-def _settle(scene: Scene, suggestion: Suggestion, state: Literal["followed", "ignored"]) -> None:
+def _settle(
+    ctx: EventContext, suggestion: Suggestion, state: Literal["followed", "ignored"]
+) -> None:
     if suggestion.state == "pending":
         suggestion.state = state
-        scene.session.count(f"suggestions_{state}")
+        ctx.session.count(f"suggestions_{state}")

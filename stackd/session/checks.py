@@ -4,7 +4,7 @@ import re
 
 from stackd.events.inbound import Audit, CheckFinished, Ran, Tests
 from stackd.events.outbound import CheckRun, Proof, RunCheck, Why
-from stackd.session.scene import Scene, digest
+from stackd.session.event_context import EventContext, digest
 from stackd.session.state import Held, Result, Session, Task
 from stackd.text import clip, one_line, plural, printable, tail
 
@@ -64,9 +64,9 @@ def nothing_done_since(session: Session, proof: Proof) -> bool:
     return proof.files == session.files and proof.tick >= session.wrote_tick
 
 
-def order(scene: Scene, command: str, why: Why = "due") -> RunCheck:
-    policy, task = scene.policy.checks, scene.top.task
-    run = RunCheck(ref=scene.event.id, command=command, timeout_s=policy.timeout_seconds, why=why)
+def order(ctx: EventContext, command: str, why: Why = "due") -> RunCheck:
+    policy, task = ctx.policy.checks, ctx.top.task
+    run = RunCheck(ref=ctx.event.id, command=command, timeout_s=policy.timeout_seconds, why=why)
     if command in task.checks:
         run.task, run.report = task.key, policy.report
         run.audit = task.audits and task.has_checkpoints and why != "start"
@@ -185,11 +185,11 @@ def describe(ran: CheckRun | Ran) -> str:
     return f"The check `{one_line(ran.command, 200)}` {how}" + ("" if "Run: " in how else ".")
 
 
-def report(scene: Scene, found: Result) -> str:
+def report(ctx: EventContext, found: Result) -> str:
     """A check's failure, for the agent."""
     text = describe(found.proof)
-    if scene.top.folder:
-        text += f" It runs in {one_line(scene.project.path, 300)}, not in your folder."
+    if ctx.top.folder:
+        text += f" It runs in {one_line(ctx.project.path, 300)}, not in your folder."
     names = failing_tests(found.proof.tests)
     text = "\n".join([text, *names])
     if not found.output:

@@ -7,7 +7,7 @@ from stackd.events.inbound import Message, RequestBuilding
 from stackd.events.outbound import Note, View
 from stackd.frames.frame import Frame
 from stackd.session import moves, request
-from stackd.session.scene import Scene
+from stackd.session.event_context import EventContext
 
 PREFIX = "[stackd]"
 _NOTES_WAITING = 5
@@ -30,15 +30,15 @@ class Layout(BaseModel):
     notes: list[Placed] = []
 
 
-def load(scene: Scene) -> Layout:
-    stored = scene.project.shelf.get(f"{scene.session.id}/layout")
+def load(ctx: EventContext) -> Layout:
+    stored = ctx.project.shelf.get(f"{ctx.session.id}/layout")
     return Layout.model_validate_json(stored) if stored else Layout()
 
 
-def save(scene: Scene, layout: Layout) -> None:
-    scene.project.shelf[f"{scene.session.id}/layout"] = layout.model_dump_json()
-    scene.session.folded_tokens = sum(fold.tokens for fold in layout.folds)
-    scene.reply.view = view(layout)
+def save(ctx: EventContext, layout: Layout) -> None:
+    ctx.project.shelf[f"{ctx.session.id}/layout"] = layout.model_dump_json()
+    ctx.session.folded_tokens = sum(fold.tokens for fold in layout.folds)
+    ctx.reply.view = view(layout)
 
 
 def view(layout: Layout) -> View:
@@ -50,82 +50,82 @@ def view(layout: Layout) -> View:
     )
 
 
-def context(scene: Scene, frame: Frame) -> xml.Built:
-    built = xml.build(scene.tree, frame, scene.policy, scene.rules.count)
-    scene.reply.logs.append(f"Context generated: frame={frame.id} tokens={built.tokens['total']}")
+def context(ctx: EventContext, frame: Frame) -> xml.Built:
+    built = xml.build(ctx.tree, frame, ctx.policy, ctx.rules.count)
+    ctx.reply.logs.append(f"Context generated: frame={frame.id} tokens={built.tokens['total']}")
     return built
 
 
-def inject(scene: Scene, frame: Frame) -> str:
-    text = context(scene, frame).xml
-    scene.reply.logs.append(f"Frame context injected: frame={frame.id}")
-    scene.session.context_due = False
-    scene.session.count("contexts")
+def inject(ctx: EventContext, frame: Frame) -> str:
+    text = context(ctx, frame).xml
+    ctx.reply.logs.append(f"Frame context injected: frame={frame.id}")
+    ctx.session.context_due = False
+    ctx.session.count("contexts")
     return text
 
 
-def tell(scene: Scene, text: str) -> None:
+def tell(ctx: EventContext, text: str) -> None:
     """Have the text reach the agent with whatever stackd says to it next."""
-    remaining = scene.session.notes[1 - _NOTES_WAITING :]
-    scene.session.notes = [*remaining, text]
+    remaining = ctx.session.notes[1 - _NOTES_WAITING :]
+    ctx.session.notes = [*remaining, text]
 
 
-def take_notes(scene: Scene) -> list[str]:
-    notes, scene.session.notes = scene.session.notes, []
+def take_notes(ctx: EventContext) -> list[str]:
+    notes, ctx.session.notes = ctx.session.notes, []
     return notes
 
 
-def on_request(scene: Scene, event: RequestBuilding) -> None:
-    session, layout = scene.session, load(scene)
+def on_request(ctx: EventContext, event: RequestBuilding) -> None:
+    session, layout = ctx.session, load(ctx)
     if event.late:
         return
     messages = event.messages
     for frame_id, first, last in session.folds_due:
-        if frame := scene.tree.get(frame_id):
-            messages = _fold(scene, layout, frame, messages, folding.cut(messages, first, last))
+        if frame := ctx.tree.get(frame_id):
+            messages = _fold(ctx, layout, frame, messages, folding.cut(messages, first, last))
     session.folds_due = []
 
-    parts = take_notes(scene)
+    parts = take_notes(ctx)
     if session.context_due:
-        context = inject(scene, moves.own(scene))
+        context = inject(ctx, moves.own(ctx))
         compacted = session.counts.get("compactions") and not session.parent
-        forgotten = request.reminder(scene, context) if compacted else ""
+        forgotten = request.reminder(ctx, context) if compacted else ""
         parts[:0] = filter(None, [f"Where the work stands:\n{context}", forgotten])
     if parts:
         text = f"{PREFIX} " + "\n\n".join(parts)
-        layout.notes.append(Placed(after=event.last, text=text, tick=scene.tick))
-    save(scene, layout)
+        layout.notes.append(Placed(after=event.last, text=text, tick=ctx.tick))
+    save(ctx, layout)
 
 
-def history(scene: Scene, frame: Frame) -> str:
-    return scene.project.shelf.get(f"{frame.session}/history/{frame.id}", "")
+def history(ctx: EventContext, frame: Frame) -> str:
+    return ctx.project.shelf.get(f"{frame.session}/history/{frame.id}", "")
 
 
-def unfold(scene: Scene) -> None:
-    layout = load(scene)
+def unfold(ctx: EventContext) -> None:
+    layout = load(ctx)
     layout.folds = []
-    scene.session.unfolded = True
-    save(scene, layout)
+    ctx.session.unfolded = True
+    save(ctx, layout)
 
 
-def after_compaction(scene: Scene) -> None:
+def after_compaction(ctx: EventContext) -> None:
     """Old notes go, or they would pile up in the messages that a compaction keeps."""
-    folds = [fold.model_copy(update={"tokens": 0}) for fold in load(scene).folds]
-    save(scene, Layout(folds=folds))
-    scene.session.context_due = True
+    folds = [fold.model_copy(update={"tokens": 0}) for fold in load(ctx).folds]
+    save(ctx, Layout(folds=folds))
+    ctx.session.context_due = True
 
 
 def _fold(
-    scene: Scene, layout: Layout, frame: Frame, messages: list[Message], going: list[Message]
+    ctx: EventContext, layout: Layout, frame: Frame, messages: list[Message], going: list[Message]
 ) -> list[Message]:
     """Fold a frame if that pays, and return the messages that are left."""
-    if not folding.pays(messages, going, scene.policy.context.fold_min_tokens):
+    if not folding.pays(messages, going, ctx.policy.context.fold_min_tokens):
         return messages
     keys = dict.fromkeys(message.key for message in going)
     tokens = folding.tokens(going)
-    layout.folds.append(Fold(frame=frame.id, hidden=list(keys), tokens=tokens, tick=scene.tick))
-    texts = filter(None, [history(scene, frame), *(message.text for message in going)])
+    layout.folds.append(Fold(frame=frame.id, hidden=list(keys), tokens=tokens, tick=ctx.tick))
+    texts = filter(None, [history(ctx, frame), *(message.text for message in going)])
     key = f"{frame.session}/history/{frame.id}"
-    scene.project.shelf[key] = "\n\n".join(texts)[:_HISTORY_CHARACTERS]
-    scene.tree.update(frame, folded_tokens=frame.folded_tokens + tokens)
+    ctx.project.shelf[key] = "\n\n".join(texts)[:_HISTORY_CHARACTERS]
+    ctx.tree.update(frame, folded_tokens=frame.folded_tokens + tokens)
     return [message for message in messages if message.key not in keys]

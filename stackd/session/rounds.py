@@ -5,26 +5,26 @@ import math
 from stackd.events.inbound import Saved, Tests
 from stackd.events.outbound import Checkpointing, Proof, Round
 from stackd.session import checks, tasks, weakening
-from stackd.session.scene import Scene
+from stackd.session.event_context import EventContext
 from stackd.session.state import Session, Task
 from stackd.text import clip, one_line, plural
 
 _DIFF_KEPT = 8000
 
 
-def start_is_due(scene: Scene) -> bool:
-    top = scene.top
-    wanted = scene.auto and "checkpoints" in top.can and not scene.paused
+def start_is_due(ctx: EventContext) -> bool:
+    top = ctx.top
+    wanted = ctx.auto and "checkpoints" in top.can and not ctx.paused
     return wanted and top.task.state == "active" and top.task.first_save is None
 
 
-def instruct(scene: Scene) -> None:
+def instruct(ctx: EventContext) -> None:
     """Tell the host what to save, in the reply."""
-    task = scene.top.task
-    if scene.reply.checkpoints or not (scene.auto and task.key):
+    task = ctx.top.task
+    if ctx.reply.checkpoints or not (ctx.auto and task.key):
         return
-    if start_is_due(scene) or task.has_checkpoints:
-        scene.reply.checkpoints = _checkpointing(task)
+    if start_is_due(ctx) or task.has_checkpoints:
+        ctx.reply.checkpoints = _checkpointing(task)
 
 
 def see_start(session: Session, saved: Saved | None) -> None:
@@ -47,20 +47,20 @@ def see_stop(session: Session, saved: Saved | None) -> list[str] | None:
     return saved.changed if saved.round is not None and task.first_save == "in_time" else None
 
 
-def score_start(scene: Scene) -> None:
-    task = scene.session.task
+def score_start(ctx: EventContext) -> None:
+    task = ctx.session.task
     if task.first_save == "in_time" and task.best is None and task.latest is None:
-        _score(scene, 0, [task.start.get(command) for command in task.checks])
+        _score(ctx, 0, [task.start.get(command) for command in task.checks])
 
 
-def score_stop(scene: Scene) -> None:
-    session, saved = scene.session, scene.session.task.saved
+def score_stop(ctx: EventContext) -> None:
+    session, saved = ctx.session, ctx.session.task.saved
     # Round 0 keeps its result from the start.
     if not (saved and saved.round):
         return
     results = [checks.on_these_files(session, command) for command in tasks.binding(session)]
     proofs = [result.proof if result else None for result in results]
-    _score(scene, saved.round, proofs, sound=not weakening.find(session).findings)
+    _score(ctx, saved.round, proofs, sound=not weakening.find(session).findings)
 
 
 def better_than_the_last(task: Task) -> Round | None:
@@ -68,8 +68,8 @@ def better_than_the_last(task: Task) -> Round | None:
     return best if best and latest and _rank(best) < _rank(latest) else None
 
 
-def _score(scene: Scene, number: int, proofs: list[Proof | None], sound: bool = True) -> None:
-    task = scene.session.task
+def _score(ctx: EventContext, number: int, proofs: list[Proof | None], sound: bool = True) -> None:
+    task = ctx.session.task
     bad = [place for place, proof in enumerate(proofs) if not (proof and proof.status == "passed")]
     failure = proofs[bad[0]] if bad else None
     if not proofs or (bad and failure is None):
@@ -91,7 +91,7 @@ def _score(scene: Scene, number: int, proofs: list[Proof | None], sound: bool = 
     task.latest = found
     if found.failing is not None and (task.best is None or _rank(found) <= _rank(task.best)):
         task.best = found
-    scene.reply.checkpoints = _checkpointing(task, found)
+    ctx.reply.checkpoints = _checkpointing(task, found)
 
 
 def _ran(tests: Tests | None) -> int:

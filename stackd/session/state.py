@@ -6,7 +6,7 @@ The parts that change at every step are dataclasses, since assigning to a model 
 from dataclasses import dataclass, field
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, Field, model_validator
+from pydantic import AliasChoices, BaseModel, Field, model_validator
 
 from stackd.events.inbound import Audit, Saved, Todo, ToolCalled, TurnEnded, WorkStarting
 from stackd.events.outbound import AskPermission, Findings, Outcome, Proof, Round, RunCheck, Wait
@@ -281,8 +281,11 @@ class Session(BaseModel):
     spent: Spent = Field(default_factory=Spent)
     progress: Progress = Field(default_factory=Progress)
     total: Usage = Field(default_factory=Usage)
-    unbooked: Usage = Field(default_factory=Usage)
-    """Usage that is not yet on the active frame, so that a step need not rewrite it."""
+    pending_usage: Usage = Field(
+        default_factory=Usage, validation_alias=AliasChoices("pending_usage", "unbooked")
+    )
+    """Usage that is not yet on the active frame, so that a step need not rewrite the frame.
+    stackd 0.1 stored it as `unbooked`."""
     subagents: dict[str, Subagent] = {}
 
     files: str = ""

@@ -5,7 +5,7 @@ from stackd.frames.frame import Frame, Status
 from stackd.frames.tree import MAX_DEPTH
 from stackd.policy.values import matches
 from stackd.session import moves
-from stackd.session.scene import Scene
+from stackd.session.event_context import EventContext
 from stackd.session.state import Subagent
 from stackd.text import clip, one_line
 
@@ -14,83 +14,83 @@ _IDLE_KEPT = 50
 _REPORT_KEPT = 2000
 
 
-def caller(scene: Scene) -> Scene | None:
-    found = scene.project.sessions.get(scene.session.parent) if scene.session.parent else None
-    return scene.of(found) if found else None
+def caller(ctx: EventContext) -> EventContext | None:
+    found = ctx.project.sessions.get(ctx.session.parent) if ctx.session.parent else None
+    return ctx.of(found) if found else None
 
 
-def on_event(scene: Scene, is_message: bool) -> None:
+def on_event(ctx: EventContext, is_message: bool) -> None:
     """Keep the caller's record of this subagent, and give it a frame once it has earned one."""
-    above, session = caller(scene), scene.session
+    above, session = caller(ctx), ctx.session
     if above is None:
         return
     records = above.session.subagents
     if session.id not in records:
-        records[session.id] = Subagent(title=one_line(session.title), started_at=scene.at)
+        records[session.id] = Subagent(title=one_line(session.title), started_at=ctx.at)
         above.session.count("subagents")
         ended = [key for key, record in records.items() if record.ended]
         idle = [key for key, record in records.items() if record.idle_at and not record.ended]
         for old in ended[:-_KEPT] + idle[:-_IDLE_KEPT]:
             del records[old]
-    record, settings = records[session.id], scene.policy.subagents
+    record, settings = records[session.id], ctx.policy.subagents
     if is_message:
         record.messages += 1
     if record.frame or not settings.enabled:
         return
     long_enough = (
-        scene.at - record.started_at >= settings.min_duration_ms
+        ctx.at - record.started_at >= settings.min_duration_ms
         and record.messages >= settings.min_messages
     )
-    uses_frames = scene.event.type == "tool.called"
+    uses_frames = ctx.event.type == "tool.called"
     if long_enough or uses_frames or any(matches(p, session.title) for p in settings.patterns):
-        _give_frame(scene, above, record)
+        _give_frame(ctx, above, record)
 
 
-def on_request(scene: Scene) -> None:
+def on_request(ctx: EventContext) -> None:
     """The caller has written to its subagent, perhaps to one that had ended."""
-    if record := _record(scene):
+    if record := _record(ctx):
         record.idle_at, record.ended = None, False
-    if frame := scene.tree.get(scene.session.root):
-        moves.reopen(scene, frame)
+    if frame := ctx.tree.get(ctx.session.root):
+        moves.reopen(ctx, frame)
         if not frame.criteria:
-            moves.change(scene, frame, criteria=scene.session.goal.text)
-        scene.session.context_due = scene.policy.subagents.inject_parent_context
+            moves.change(ctx, frame, criteria=ctx.session.goal.text)
+        ctx.session.context_due = ctx.policy.subagents.inject_parent_context
 
 
-def on_stop(scene: Scene, event: TurnEnded) -> None:
-    if record := _record(scene):
-        record.idle_at = scene.at
+def on_stop(ctx: EventContext, event: TurnEnded) -> None:
+    if record := _record(ctx):
+        record.idle_at = ctx.at
         record.failed = event.finish not in ("stop", "length")
         record.report = clip(event.text or event.error, _REPORT_KEPT)
-    if above := caller(scene):
-        _give_back(above, scene.session.id)
+    if above := caller(ctx):
+        _give_back(above, ctx.session.id)
 
 
-def settle(scene: Scene, reported: bool) -> None:
+def settle(ctx: EventContext, reported: bool) -> None:
     """End the subagents that have been idle long enough, or whose caller has their report."""
-    settings = scene.policy.subagents
-    for child_id, record in scene.session.subagents.items():
+    settings = ctx.policy.subagents
+    for child_id, record in ctx.session.subagents.items():
         if record.ended or record.idle_at is None or not settings.auto_complete:
             continue
-        if reported or scene.at - record.idle_at >= settings.idle_delay_ms:
-            complete(scene, child_id, "failed" if record.failed else "completed", record.report)
+        if reported or ctx.at - record.idle_at >= settings.idle_delay_ms:
+            complete(ctx, child_id, "failed" if record.failed else "completed", record.report)
 
 
-def complete(scene: Scene, child_id: str, status: Status, summary: str) -> Frame | None:
-    record = scene.session.subagents[child_id]
+def complete(ctx: EventContext, child_id: str, status: Status, summary: str) -> Frame | None:
+    record = ctx.session.subagents[child_id]
     record.ended, record.report = True, ""
-    _give_back(scene, child_id)
-    frame, child = scene.tree.get(record.frame), scene.project.sessions.get(child_id)
+    _give_back(ctx, child_id)
+    frame, child = ctx.tree.get(record.frame), ctx.project.sessions.get(child_id)
     if frame and child and frame.status == "in_progress":
-        below = scene.of(child)
-        for left in scene.tree.open_tasks(child_id):
+        below = ctx.of(child)
+        for left in ctx.tree.open_tasks(child_id):
             moves.change(below, left, "invalidated", reason="The subagent returned without it.")
         moves.end(below, frame, status, results=summary, results_short=one_line(summary, 300))
-        scene.project.meta.touched = moves.active(scene).id
+        ctx.project.meta.touched = moves.active(ctx).id
     return frame
 
 
-def _give_back(above: Scene, child_id: str) -> None:
+def _give_back(above: EventContext, child_id: str) -> None:
     """Frames that a subagent took over are still its caller's work, however it left them."""
     for frame in above.tree.owned(child_id):
         if frame.taken and frame.taken[1] == above.session.id:
@@ -98,17 +98,17 @@ def _give_back(above: Scene, child_id: str) -> None:
             moves.enter_in_goal(above, frame)
 
 
-def _record(scene: Scene) -> Subagent | None:
-    above = caller(scene)
-    return above.session.subagents.get(scene.session.id) if above else None
+def _record(ctx: EventContext) -> Subagent | None:
+    above = caller(ctx)
+    return above.session.subagents.get(ctx.session.id) if above else None
 
 
-def _give_frame(scene: Scene, above: Scene, record: Subagent) -> None:
-    session, parent = scene.session, moves.own(above)
-    if session.id in scene.tree or len(scene.tree.ancestors(parent)) >= MAX_DEPTH:
+def _give_frame(ctx: EventContext, above: EventContext, record: Subagent) -> None:
+    session, parent = ctx.session, moves.own(above)
+    if session.id in ctx.tree or len(ctx.tree.ancestors(parent)) >= MAX_DEPTH:
         return
     frame = moves.create(
-        scene,
+        ctx,
         parent,
         "in_progress",
         id=session.id,

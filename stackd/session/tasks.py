@@ -3,7 +3,7 @@
 from stackd.events.outbound import Grade, Proof
 from stackd.frames.frame import Frame
 from stackd.session import checks, weakening
-from stackd.session.scene import Scene, digest
+from stackd.session.event_context import EventContext, digest
 from stackd.session.state import Session, Task
 
 
@@ -24,32 +24,32 @@ def inherits_start(session: Session, commands: list[str]) -> bool:
     return weakened and any(command in session.task.checks for command in commands)
 
 
-def begin(scene: Scene) -> None:
+def begin(ctx: EventContext) -> None:
     """Begin the task that was given or, if none was, one that has only the standing checks."""
-    session = scene.session
+    session = ctx.session
     if session.task.state != "given":
         session.task = Task()
     task = session.task
-    task.state, task.tick, session.checks = "active", scene.tick, {}
-    task.key = task.key or new_key(scene)
+    task.state, task.tick, session.checks = "active", ctx.tick, {}
+    task.key = task.key or new_key(ctx)
     # These ran just before the host started.
-    now = {"tick": scene.tick, "files": session.files}
+    now = {"tick": ctx.tick, "files": session.files}
     task.start = {command: proof.model_copy(update=now) for command, proof in task.start.items()}
-    pin(scene)
+    pin(ctx)
 
 
-def new_key(scene: Scene) -> str:
-    return digest(f"{scene.session.id} {scene.event.id}", 8)
+def new_key(ctx: EventContext) -> str:
+    return digest(f"{ctx.session.id} {ctx.event.id}", 8)
 
 
-def pin(scene: Scene) -> None:
+def pin(ctx: EventContext) -> None:
     """Add the standing checks and protected files to the task. An edit of the policy lifts none."""
-    session, task = scene.session, scene.session.task
-    task.key = task.key or new_key(scene)
-    task.audits = not (task.allow_test_changes or scene.policy.checks.allow_test_changes)
-    if scene.auto:
-        task.protect = list(dict.fromkeys([*task.protect, *scene.policy.checks.protect]))
-    standing = [session.env_check, *scene.policy.checks.commands]
+    session, task = ctx.session, ctx.session.task
+    task.key = task.key or new_key(ctx)
+    task.audits = not (task.allow_test_changes or ctx.policy.checks.allow_test_changes)
+    if ctx.auto:
+        task.protect = list(dict.fromkeys([*task.protect, *ctx.policy.checks.protect]))
+    standing = [session.env_check, *ctx.policy.checks.commands]
     # Unless the check could not run, and the user has mended it in their policy.
     results = session.checks.items()
     broken = {c for c, r in results if r.proof.status in ("timeout", "not_found")}
@@ -101,20 +101,20 @@ def grade(session: Session) -> Grade | None:
     return "proven" if mended else "unbroken"
 
 
-def completed_frames(scene: Scene) -> list[Frame]:
+def completed_frames(ctx: EventContext) -> list[Frame]:
     """The frames that were completed in this task."""
-    since = scene.session.task.tick
+    since = ctx.session.task.tick
     return [
         frame
-        for frame in scene.tree.owned(scene.session.id)
+        for frame in ctx.tree.owned(ctx.session.id)
         if frame.kind == "task" and frame.status == "completed" and frame.history[-1].tick >= since
     ]
 
 
-def frames_to_recheck(scene: Scene) -> list[Frame]:
+def frames_to_recheck(ctx: EventContext) -> list[Frame]:
     """Completed frames whose own check passed before the latest changes."""
     return [
         frame
-        for frame in completed_frames(scene)
-        if frame.check and any(not checks.is_fresh(scene.session, p) for p in frame.proofs)
+        for frame in completed_frames(ctx)
+        if frame.check and any(not checks.is_fresh(ctx.session, p) for p in frame.proofs)
     ]

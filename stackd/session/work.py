@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from stackd.events.inbound import Todo
 from stackd.frames.frame import Frame
 from stackd.session import moves
-from stackd.session.scene import Scene
+from stackd.session.event_context import EventContext
 
 
 @dataclass(frozen=True)
@@ -24,14 +24,14 @@ class Work:
         return bool(self.frames or self.todos)
 
 
-def blocked_in_goal(scene: Scene) -> list[Frame]:
-    since = scene.session.goal.tick
-    return [f for f in scene.tree.blocked(scene.session.id) if f.history[-1].tick >= since]
+def blocked_in_goal(ctx: EventContext) -> list[Frame]:
+    since = ctx.session.goal.tick
+    return [f for f in ctx.tree.blocked(ctx.session.id) if f.history[-1].tick >= since]
 
 
-def survey(scene: Scene) -> Work:
-    session, tree = scene.session, scene.tree
-    blocked = blocked_in_goal(scene)
+def survey(ctx: EventContext) -> Work:
+    session, tree = ctx.session, ctx.tree
+    blocked = blocked_in_goal(ctx)
     if session.goal.suspended:
         earlier = session.open_todos or tree.open_tasks(session.id)
         return Work(blocked=blocked, set_aside=bool(earlier))
@@ -45,19 +45,19 @@ def survey(scene: Scene) -> Work:
     return Work(frames, session.open_todos, blocked, held_up=held_up)
 
 
-def next_frame(scene: Scene, work: Work) -> Frame | None:
+def next_frame(ctx: EventContext, work: Work) -> Frame | None:
     """The first open leaf, looking below the active frame before anywhere else."""
     if not work.frames:
         return None
 
     def available(frame: Frame) -> bool:
-        mine = frame.session == scene.session.id
+        mine = frame.session == ctx.session.id
         return mine and frame.open_task and frame.id not in work.held_up
 
     def first_child(parent: Frame) -> Frame | None:
-        return next(filter(available, scene.tree.open_children(parent)), None)
+        return next(filter(available, ctx.tree.open_children(parent)), None)
 
-    frame = moves.own(scene)
+    frame = moves.own(ctx)
     if not available(frame):
         frame = first_child(frame) or work.frames[0]
     while child := first_child(frame):

@@ -3,7 +3,7 @@
 from stackd.scoring import context_overflow
 from stackd.scoring.verdict import Score, score_pop, score_push
 from stackd.session import advice, moves
-from stackd.session.scene import Scene
+from stackd.session.event_context import EventContext
 from stackd.tools import settings
 from stackd.tools.call import Refused
 from stackd.tools.catalog import AutoSuggest, Reset, SetAutonomy, ShouldPop, ShouldPush
@@ -18,8 +18,8 @@ _COUNTS = {
 _STATUSES = {"goal_completion": "completed", "stagnation": "blocked"}
 
 
-def autonomy(scene: Scene, args: SetAutonomy) -> str:
-    session, now = scene.session, scene.policy.autonomy
+def autonomy(ctx: EventContext, args: SetAutonomy) -> str:
+    session, now = ctx.session, ctx.policy.autonomy
     resets_level = args.reset and "autonomy.level" in session.settings
     if args.level not in (None, now.level) or resets_level:
         if session.task.checks:
@@ -30,11 +30,11 @@ def autonomy(scene: Scene, args: SetAutonomy) -> str:
     if args.enable_heuristic or args.disable_heuristic:
         names = dict.fromkeys([*now.heuristics, args.enable_heuristic])
         values["heuristics"] = [n for n in names if n and n != args.disable_heuristic]
-    settings.apply(scene, "autonomy", values, args.reset)
-    now = scene.policy.autonomy
+    settings.apply(ctx, "autonomy", values, args.reset)
+    now = ctx.policy.autonomy
     return settings.shown(
         {
-            "level": now.level + (" (paused)" if scene.paused else ""),
+            "level": now.level + (" (paused)" if ctx.paused else ""),
             "pushThreshold": now.push_threshold,
             "popThreshold": now.pop_threshold,
             "suggestInContext": now.suggest_in_context,
@@ -43,53 +43,53 @@ def autonomy(scene: Scene, args: SetAutonomy) -> str:
     )
 
 
-def should_push(scene: Scene, args: ShouldPush) -> str:
-    signals, session = advice.signals(scene), scene.session
+def should_push(ctx: EventContext, args: ShouldPush) -> str:
+    signals, session = advice.signals(ctx), ctx.session
     if args.potential_goal:
-        frame = moves.own(scene)
+        frame = moves.own(ctx)
         goal = f"{frame.title}\n{frame.criteria}"
-        signals.switch = scene.rules.reader.switch(goal, session.last_words, args.potential_goal)
+        signals.switch = ctx.rules.reader.switch(goal, session.last_words, args.potential_goal)
     if args.recent_file_changes is not None:
         signals.frame_files = len(set(args.recent_file_changes))
     signals.frame_steps = _either(args.recent_messages, signals.frame_steps)
     signals.failures = _either(args.error_count, signals.failures)
     signals.context = _either(args.token_count, signals.context)
-    scores = score_push(signals, scene.policy)
-    lines = [_verdict("push", scores, scene.policy.autonomy.push_threshold)]
+    scores = score_push(signals, ctx.policy)
+    lines = [_verdict("push", scores, ctx.policy.autonomy.push_threshold)]
     if args.token_count is not None:
-        full = context_overflow.score(signals, scene.policy)
+        full = context_overflow.score(signals, ctx.policy)
         lines.append(f"A push frees no tokens; {full.name} is {full.value} ({full.evidence}).")
     return "\n".join(lines)
 
 
-def should_pop(scene: Scene, args: ShouldPop) -> str:
-    signals = advice.signals(scene)
+def should_pop(ctx: EventContext, args: ShouldPop) -> str:
+    signals = advice.signals(ctx)
     signals.success_signals = len(args.success_signals)
     signals.failure_signals = len(args.failure_signals)
-    signals.idle_turns = _either(args.no_progress_turns, scene.session.progress.stalls)
+    signals.idle_turns = _either(args.no_progress_turns, ctx.session.progress.stalls)
     signals.context = _either(args.token_count, signals.context)
     signals.window = _either(args.context_limit, signals.window)
-    scores, threshold = score_pop(signals, scene.policy), scene.policy.autonomy.pop_threshold
+    scores, threshold = score_pop(signals, ctx.policy), ctx.policy.autonomy.pop_threshold
     status = "none; go on"
     if scores and scores[0].value >= threshold:
         status = _STATUSES.get(scores[0].name, "none; checkpoint with stack_frame_summarize")
     return f"{_verdict('pop', scores, threshold)}\nSuggested status: {status}"
 
 
-def auto_suggest(scene: Scene, args: AutoSuggest) -> str:
-    settings.apply(scene, "autonomy", {"suggest_in_context": args.enable})
-    advice.expire(scene, everything=args.clear_pending)
-    shown = [s for s in scene.session.suggestions if args.show_history or s.state == "pending"]
-    state = "on" if scene.policy.autonomy.suggest_in_context else "off"
+def auto_suggest(ctx: EventContext, args: AutoSuggest) -> str:
+    settings.apply(ctx, "autonomy", {"suggest_in_context": args.enable})
+    advice.expire(ctx, everything=args.clear_pending)
+    shown = [s for s in ctx.session.suggestions if args.show_history or s.state == "pending"]
+    state = "on" if ctx.policy.autonomy.suggest_in_context else "off"
     lines = [f"- {s.action}, {s.heuristic} ({s.state}): {s.evidence}" for s in shown]
     return "\n".join([f"Suggestions are {state}.", *(lines or ["None is pending."])])
 
 
-def stats(scene: Scene, args: Reset) -> str:
-    advice.expire(scene)
-    counts = scene.session.counts
+def stats(ctx: EventContext, args: Reset) -> str:
+    advice.expire(ctx)
+    counts = ctx.session.counts
     if args.reset:
-        scene.session.suggestions = []
+        ctx.session.suggestions = []
         for key in _COUNTS:
             counts.pop(key, None)
     return settings.shown({label: counts.get(key, 0) for key, label in _COUNTS.items()})

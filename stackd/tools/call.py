@@ -5,7 +5,7 @@ from stackd.events.outbound import AskPermission, RunCheck, Wait
 from stackd.frames.drawing import name
 from stackd.frames.frame import Frame
 from stackd.session import moves
-from stackd.session.scene import Scene
+from stackd.session.event_context import EventContext
 from stackd.text import one_line
 
 
@@ -20,19 +20,19 @@ class NeedsHost(Exception):
         self.order = order
 
 
-def event(scene: Scene) -> ToolCalled:
-    assert isinstance(scene.event, ToolCalled)
-    return scene.event
+def event(ctx: EventContext) -> ToolCalled:
+    assert isinstance(ctx.event, ToolCalled)
+    return ctx.event
 
 
-def find(scene: Scene, wanted: str) -> Frame:
+def find(ctx: EventContext, wanted: str) -> Frame:
     """By id, or by a title that is unique in the session. With neither, the agent's own frame."""
     if not wanted:
-        return moves.own(scene)
-    frame = scene.tree.get(wanted)
-    if frame and frame.session == scene.session.id:
+        return moves.own(ctx)
+    frame = ctx.tree.get(wanted)
+    if frame and frame.session == ctx.session.id:
         return frame
-    owned = scene.tree.owned(scene.session.id)
+    owned = ctx.tree.owned(ctx.session.id)
     if frame := next((copy for copy in owned if wanted in copy.aliases), frame):
         return frame
     title = wanted.casefold()
@@ -46,9 +46,9 @@ def find(scene: Scene, wanted: str) -> Frame:
     raise Refused(f'There is no frame "{one_line(wanted)}". stack_status lists the ids.')
 
 
-def find_own(scene: Scene, wanted: str) -> Frame:
-    frame = find(scene, wanted)
-    if frame.session != scene.session.id:
+def find_own(ctx: EventContext, wanted: str) -> Frame:
+    frame = find(ctx, wanted)
+    if frame.session != ctx.session.id:
         raise Refused(
             f"{name(frame)} is not this session's. Take it over with stack_frame_activate first."
         )

@@ -8,13 +8,13 @@ from pydantic import ValidationError
 
 from stackd.events.inbound import CheckFinished, PermitAnswered, ToolCalled
 from stackd.session import moves
-from stackd.session.scene import Scene
+from stackd.session.event_context import EventContext
 from stackd.text import one_line
 from stackd.tools import autonomy, context, ending, looking, planning, recording, subagents, waiting
 from stackd.tools.call import Refused
 from stackd.tools.catalog import TOOLS, Args, parameters
 
-HANDLERS: dict[str, Callable[[Scene, Any], str]] = {
+HANDLERS: dict[str, Callable[[EventContext, Any], str]] = {
     "stack_frame_push": planning.push,
     "stack_frame_pop": ending.pop,
     "stack_frame_plan": planning.plan,
@@ -46,21 +46,21 @@ HANDLERS: dict[str, Callable[[Scene, Any], str]] = {
 }
 
 
-def run(scene: Scene, event: ToolCalled) -> str:
+def run(ctx: EventContext, event: ToolCalled) -> str:
     """Raises `Refused` or `NeedsHost`."""
     if event.name not in HANDLERS:
         (nearest,) = get_close_matches(event.name, HANDLERS, n=1, cutoff=0)
         raise Refused(f"There is no tool {one_line(event.name)}. Did you mean {nearest}?")
-    if isinstance(scene.answer, PermitAnswered) and not scene.answer.allowed:
+    if isinstance(ctx.answer, PermitAnswered) and not ctx.answer.allowed:
         raise Refused(
             "The shell permission does not allow that command, so nothing was done. "
             "Leave it out, or use a command that is allowed."
         )
-    if isinstance(scene.answer, CheckFinished) and scene.answer.status == "aborted":
+    if isinstance(ctx.answer, CheckFinished) and ctx.answer.status == "aborted":
         raise Refused("The check was interrupted, so the frame is still open.")
     args = _arguments(event)
-    moves.active(scene)
-    return HANDLERS[event.name](scene, args)
+    moves.active(ctx)
+    return HANDLERS[event.name](ctx, args)
 
 
 def _arguments(event: ToolCalled) -> Args:

@@ -10,7 +10,7 @@ from collections.abc import Iterable
 
 from stackd.events.outbound import AskPermission
 from stackd.redact import holds_secret
-from stackd.session.scene import Scene
+from stackd.session.event_context import EventContext
 from stackd.tools.call import NeedsHost, Refused, event
 
 MAX_COMMAND = 2000
@@ -30,24 +30,24 @@ _HOME = re.compile(r"^\$HOME\b")
 _KEYWORDS = {"if", "for", "while", "until", "case", "select", "function", "time", "coproc", "[["}
 
 
-def require(scene: Scene, commands: Iterable[str]) -> None:
+def require(ctx: EventContext, commands: Iterable[str]) -> None:
     """Return only if the host has allowed each of these for this very call."""
     wanted = [command for command in dict.fromkeys(commands) if command]
-    if not wanted or scene.permitted:
+    if not wanted or ctx.permitted:
         return
-    if "permit" in scene.top.cannot:
+    if "permit" in ctx.top.cannot:
         raise Refused(
             "This host cannot tell stackd whether its permissions and sandbox allow a command, so "
             "stackd runs none of yours. Call the tool without it, and run the command yourself."
         )
-    if event(scene).by == "user":
+    if event(ctx).by == "user":
         raise Refused(
             "A frame's check needs the host's permission, so only the agent can start it."
         )
     parts = [part for command in wanted for part in split(command)]
     raise NeedsHost(
         AskPermission(
-            ref=scene.event.id,
+            ref=ctx.event.id,
             commands=list(dict.fromkeys(form for part in parts for form in _forms(part))),
             outside=list(dict.fromkeys(path for part in parts for path in _outside(part))),
         )

@@ -4,25 +4,25 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from stackd.session.scene import Scene
+from stackd.session.event_context import EventContext
 from stackd.tools.call import Refused
 
 
-def apply(scene: Scene, section: str, values: dict[str, Any], reset: bool = False) -> None:
+def apply(ctx: EventContext, section: str, values: dict[str, Any], reset: bool = False) -> None:
     """Set the values that are not None. With `reset`, the section's earlier ones go first."""
     changes = {f"{section}.{key}": value for key, value in values.items() if value is not None}
     if not changes and not reset:
         return
-    if scene.session is not scene.top:
+    if ctx.session is not ctx.top:
         raise Refused("A subagent cannot change its caller's settings. Go on with your task.")
     try:
-        scene.policy.changed(changes)
+        ctx.policy.changed(changes)
     except ValidationError as error:
         raise Refused(f"Nothing was changed: {error.errors()[0]['msg']}.") from None
-    earlier = scene.session.settings.items()
+    earlier = ctx.session.settings.items()
     kept = {k: v for k, v in earlier if not (reset and k.startswith(f"{section}."))}
-    scene.session.settings = kept | changes
-    scene.relayer()
+    ctx.session.settings = kept | changes
+    ctx.relayer()
 
 
 def shown(values: dict[str, Any]) -> str:

@@ -2,7 +2,7 @@
 
 from stackd.frames import drawing
 from stackd.session import subagents
-from stackd.session.scene import Scene
+from stackd.session.event_context import EventContext
 from stackd.session.state import Subagent
 from stackd.tools import settings
 from stackd.tools.call import Refused
@@ -22,24 +22,24 @@ _KEYS = {
 }
 
 
-def config(scene: Scene, args: Config) -> str:
+def config(ctx: EventContext, args: Config) -> str:
     given = args.model_dump(by_alias=True)
     if args.add_pattern or args.remove_pattern:
-        patterns = dict.fromkeys([*scene.policy.subagents.patterns, args.add_pattern])
+        patterns = dict.fromkeys([*ctx.policy.subagents.patterns, args.add_pattern])
         if args.remove_pattern and args.remove_pattern not in patterns:
             raise Refused("There is no such pattern. stack_config with no arguments lists them.")
         given["patterns"] = [p for p in patterns if p not in ("", args.remove_pattern)]
         if len(given["patterns"]) > _MAX_PATTERNS:
             raise Refused(f"There may be {_MAX_PATTERNS} patterns at most. Remove one first.")
-    settings.apply(scene, "subagents", {key: given.get(arg) for arg, key in _KEYS.items()})
-    now = scene.policy.subagents
+    settings.apply(ctx, "subagents", {key: given.get(arg) for arg, key in _KEYS.items()})
+    now = ctx.policy.subagents
     return settings.shown({arg: getattr(now, key) for arg, key in _KEYS.items()})
 
 
-def complete(scene: Scene, args: CompleteSubagent) -> str:
-    above, wanted = scene, args.session_id
-    if wanted in ("", scene.session.id) and (caller := subagents.caller(scene)):
-        above, wanted = caller, scene.session.id
+def complete(ctx: EventContext, args: CompleteSubagent) -> str:
+    above, wanted = ctx, args.session_id
+    if wanted in ("", ctx.session.id) and (caller := subagents.caller(ctx)):
+        above, wanted = caller, ctx.session.id
     running = {key: r for key, r in above.session.subagents.items() if not r.ended}
     named = [key for key, record in running.items() if wanted in ("", key, record.title)]
     if len(named) != 1:
@@ -52,27 +52,27 @@ def complete(scene: Scene, args: CompleteSubagent) -> str:
     return f"{drawing.name(frame)} is {frame.status}."
 
 
-def listed(scene: Scene, args: ListSubagents) -> str:
-    return "\n".join(_lines(scene, args.filter)) or f"No subagents ({args.filter})."
+def listed(ctx: EventContext, args: ListSubagents) -> str:
+    return "\n".join(_lines(ctx, args.filter)) or f"No subagents ({args.filter})."
 
 
-def stats(scene: Scene, args: Stats) -> str:
-    session = scene.session
+def stats(ctx: EventContext, args: Stats) -> str:
+    session = ctx.session
     if args.reset:
         session.counts.pop("subagents", None)
         session.subagents = {key: r for key, r in session.subagents.items() if not r.ended}
-    active = _lines(scene, "active")
+    active = _lines(ctx, "active")
     lines = [
-        f"Project: {drawing.counts(scene.tree)}",
-        f"This session: {drawing.counts(scene.tree.owned(session.id))}",
+        f"Project: {drawing.counts(ctx.tree)}",
+        f"This session: {drawing.counts(ctx.tree.owned(session.id))}",
         f"Subagents: {session.counts.get('subagents', 0)} started, {len(active)} active",
     ]
     return "\n".join(lines + active if args.show_active else lines)
 
 
-def _lines(scene: Scene, wanted: str) -> list[str]:
+def _lines(ctx: EventContext, wanted: str) -> list[str]:
     lines = []
-    for key, record in scene.session.subagents.items():
+    for key, record in ctx.session.subagents.items():
         tags = _tags(record)
         if wanted == "all" or wanted in tags:
             lines.append(f"- {record.title} ({key}): {', '.join(tags)}")

@@ -2,24 +2,24 @@
 
 from stackd.events.inbound import WaitFinished
 from stackd.events.outbound import Wait
-from stackd.session.scene import Scene
+from stackd.session.event_context import EventContext
 from stackd.text import printable, tail
 from stackd.tools import permission
 from stackd.tools.call import NeedsHost, Refused
 from stackd.tools.catalog import WaitFor
 
 
-def wait(scene: Scene, args: WaitFor) -> str:
+def wait(ctx: EventContext, args: WaitFor) -> str:
     if not (args.command or args.seconds):
         raise Refused("Give a command to wait for, or seconds, or both.")
-    limits = scene.policy.waiting
+    limits = ctx.policy.waiting
     seconds = min(args.seconds or limits.max_seconds, limits.max_seconds)
-    if isinstance(scene.answer, WaitFinished):
-        return _result(scene.answer, args, seconds)
-    permission.require(scene, [args.command])
+    if isinstance(ctx.answer, WaitFinished):
+        return _result(ctx.answer, args, seconds)
+    permission.require(ctx, [args.command])
     raise NeedsHost(
         Wait(
-            ref=scene.event.id,
+            ref=ctx.event.id,
             until="command" if args.command else "time",
             seconds=seconds,
             command=args.command or None,

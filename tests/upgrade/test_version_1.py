@@ -15,6 +15,7 @@ from click.testing import CliRunner
 
 from stackd import paths
 from stackd.cli import main
+from stackd.session.state import Session, Usage
 from stackd.store.history import History
 from tests.support.scenes import Scene
 from tests.support.supervisor import Local, move_home, write
@@ -137,3 +138,12 @@ def test_its_policies_pass_their_cases(tmp_path, name):
     for file in OLD.glob("*.toml"):
         shutil.copy(file, tmp_path)
     assert " 0 failed" in stackd("policy", "test", tmp_path / f"{name}.toml")
+
+
+def test_usage_that_was_not_yet_on_a_frame_is_kept():
+    with closing(sqlite3.connect(paths.database())) as database:
+        stored = json.loads(database.execute("SELECT * FROM sessions").fetchone()[-1])
+    stored["unbooked"] = {"steps": 3, "tokens": 700, "cost": 0.5}
+    session = Session.model_validate_json(json.dumps(stored))
+    assert session.pending_usage == Usage(3, 700, 0.5)
+    assert Session.model_validate_json(session.model_dump_json()) == session

@@ -93,11 +93,11 @@ def _replay(
 
 def _entries(tree: Tree, family: list[Session], start: int, end: int) -> list[Entry]:
     walked = [pair for top in tops_of(tree, family[0].id) for pair in tree.walk(top)]
-    unbooked = {each.active: each.unbooked for each in family}
+    pending_usage = {each.active: each.pending_usage for each in family}
     used: dict[str, Usage] = {}
     for _, frame in reversed(walked):
         below = (used[child.id] for child in tree.children(frame))
-        used[frame.id] = _sum([frame, unbooked.get(frame.id) or Usage(), *below])
+        used[frame.id] = _sum([frame, pending_usage.get(frame.id) or Usage(), *below])
     return [
         Entry(frame, depth, used[frame.id], _spans(frame, start, end), f"frame-{place}")
         for place, (depth, frame) in enumerate(walked)

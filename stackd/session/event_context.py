@@ -1,4 +1,4 @@
-"""One event in hand: the state that it meets, and the reply that is being made."""
+"""The event being handled, its project and session, and the reply so far."""
 
 import hashlib
 from dataclasses import dataclass, field, replace
@@ -28,7 +28,7 @@ def digest(text: str, size: int = 6) -> str:
 
 
 @dataclass(slots=True)
-class Scene:
+class EventContext:
     project: Project
     session: Session
     top: Session
@@ -75,7 +75,7 @@ class Scene:
     def may_act(self) -> bool:
         return self.auto and not self.paused and not self.late
 
-    def of(self, session: Session) -> "Scene":
+    def of(self, session: Session) -> "EventContext":
         """The same event, as it bears on a caller or a subagent. Changes to it are kept."""
         known = {self.top.id: self.top, self.session.id: self.session}
         session = known.get(session.id, session)
