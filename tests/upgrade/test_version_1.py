@@ -56,6 +56,7 @@ def resume(project):
         scene = Scene.__new__(Scene)
         scene._send = lambda *args, **fields: local.send(*args, **fields).model_dump()
         scene.name, scene.now, scene.files, scene.failure = name, 1_900_000_000_000, "old", None
+        scene.tests = None
         scene.send("session.opened", can=["baseline"])
         return scene
 
