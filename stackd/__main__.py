@@ -4,7 +4,7 @@ import sys
 def main() -> None:
     # Importing Click takes longer than all the rest of `stackd status`.
     if sys.argv[1:] in (["status"], ["status", "--json"]):
-        from stackd.client.status import print_quickly
+        from stackd.views.status import print_quickly
 
         if print_quickly("--json" in sys.argv):
             return

@@ -1,6 +1,7 @@
 """Keeping other people's text short, and only text."""
 
 import re
+import shlex
 
 # Control characters, bidirectional overrides, and code points that XML forbids.
 _UNPRINTABLE = re.compile(
@@ -12,6 +13,13 @@ _COLOUR = re.compile(r"\x1b\[[0-9;?]{0,40}[A-Za-z]")
 def printable(text: str) -> str:
     """Text that cannot steer a terminal or break XML. Line breaks and tabs stay."""
     return _UNPRINTABLE.sub("\ufffd", _COLOUR.sub("", text).replace("\r\n", "\n"))
+
+
+def shell_word(word: str) -> str:
+    """Quoted for a shell, on one line, and with nothing in it that could steer a terminal."""
+    if word.isprintable():
+        return shlex.quote(word)
+    return "$'" + "".join(f"\\x{byte:02x}" for byte in word.encode(errors="surrogateescape")) + "'"
 
 
 def clip(text: str, length: int) -> str:

@@ -218,6 +218,7 @@ export interface Run {
   files?: string | null
   policy?: Record<string, unknown>
   saved?: Saved | null
+  flags?: string[]
 }
 
 export interface RunCheck {

@@ -48,13 +48,16 @@ def stop() -> None:
 
 @click.command()
 @click.option("--json", "as_json", is_flag=True, help="Print JSON; pid is null when it is down.")
-def status(as_json: bool) -> None:
-    """Show the daemon, its problems and the latest sessions. Starts nothing.
+@click.option("--all", "everything", is_flag=True, help="Every session, and not only the latest.")
+def status(as_json: bool, everything: bool) -> None:
+    """Show what needs you, what is stuck and what is done, in every project.
+
+    Each entry has its next command. This starts nothing, and needs no daemon.
 
     \b
     Example:
-      stackd status --json
+      stackd status --all
     """
-    from stackd.client.status import show
+    from stackd.views.status import show
 
-    click.echo(show(as_json))
+    click.echo(show(as_json, everything))

@@ -69,7 +69,7 @@ def _take_run(ctx: EventContext, run: Run | None) -> None:
         session.run = None
     if run is None or (session.run and session.run.id == run.id):
         return
-    session.run = Running(id=run.id, policy=run.policy)
+    session.run = Running(id=run.id, policy=run.policy, flags=run.flags)
     try:
         ctx.relayer()
     except (ValidationError, TypeError, AttributeError):

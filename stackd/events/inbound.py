@@ -105,6 +105,8 @@ class Run(BaseModel):
     """Policy values for this run alone, by dotted key."""
     saved: Saved | None = None
     """The checkpoint of the task's start."""
+    flags: list[str] = []
+    """The options with which `stackd run --session` goes on with it on the same terms."""
 
 
 class SessionOpened(BaseEvent):

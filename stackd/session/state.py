@@ -90,6 +90,7 @@ class Running(BaseModel):
 
     id: str
     policy: dict[str, Any] = {}
+    flags: list[str] = []
     started: bool = False
     """Its message has come, so an outcome is this run's."""
 

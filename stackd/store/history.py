@@ -3,19 +3,17 @@
 import json
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
-from stackd import paths
-from stackd.errors import UserError
 from stackd.events.inbound import EVENT, WHOLE_PROJECT, Event
 from stackd.events.outbound import Decision
 from stackd.policy.model import Policy
 from stackd.session.project import Project
 from stackd.session.state import Session
-from stackd.store import schema
 from stackd.store.lazy import Sessions
+from stackd.store.reading import snapshot
 from stackd.store.state import StoredProject, project_id
 
 
@@ -42,13 +40,8 @@ class History:
     @contextmanager
     def open(cls, path: Path | None = None) -> Iterator["History"]:
         """One consistent snapshot. To see what has happened since, open it again."""
-        path = path or paths.database()
-        try:
-            with closing(_connect(path)) as sql:
-                sql.execute("BEGIN")
-                yield cls(sql)
-        except sqlite3.Error as error:
-            raise UserError(f"Cannot read {path}: {error}") from error
+        with snapshot(path) as sql:
+            yield cls(sql)
 
     def projects(self) -> list[str]:
         return [path for (path,) in self._sql.execute("SELECT path FROM projects ORDER BY path")]
@@ -126,17 +119,3 @@ class History:
     def _policy(self, revision: str) -> Policy:
         row = self._sql.execute("SELECT body FROM policies WHERE revision = ?", (revision,))
         return Policy.model_validate_json(row.fetchone()[0])
-
-
-def _connect(path: Path) -> sqlite3.Connection:
-    if path.exists():
-        # With no write-ahead log there is no writer, and `mode=ro` would leave a log behind.
-        mode = "mode=ro" if Path(f"{path}-wal").exists() else "immutable=1"
-        sql = sqlite3.connect(f"{path.absolute().as_uri()}?{mode}", uri=True, isolation_level=None)
-        # Every version so far has the same tables, so none needs a migration to be read.
-        if schema.version(sql):
-            return sql
-        sql.close()
-    sql = sqlite3.connect(":memory:", isolation_level=None)
-    schema.migrate(sql)
-    return sql

@@ -96,7 +96,7 @@ def test_status_shows_problems_and_the_latest_sessions_as_plain_text(daemon):
     assert status["pid"] == daemon.process.pid
     assert [s["session"] for s in status["sessions"]][:2] == ["newer", "older"]
     text = daemon.stackd("status").stdout
-    assert "stals" in text and "older" in text and "\x1b" not in text
+    assert "stals" in text and "odd" in text and "\x1b" not in text
 
 
 def test_the_client_sends_streams_and_reports_refusals(daemon, monkeypatch):

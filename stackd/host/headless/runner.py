@@ -1,6 +1,5 @@
 """One run, from its checks at the start to its exit status."""
 
-import shlex
 import tempfile
 import time
 import uuid
@@ -23,6 +22,7 @@ from stackd.host.headless.result import Ended, Result
 from stackd.host.headless.signals import Interrupted, interruptible
 from stackd.host.headless.transcript import Transcript
 from stackd.session.checks import describe
+from stackd.text import shell_word
 from stackd.workspace import handover, shell
 from stackd.workspace.checkpoints import Checkpoints
 from stackd.workspace.fingerprint import Fingerprint
@@ -158,15 +158,21 @@ class Run:
         options: list[tuple[str, object]] = [("check", c) for c in self._terms.given if not kept]
         options += [("host", task.host)] if task.host != host.DEFAULT else []
         options += [("protect", pattern) for pattern in task.protect if not kept]
-        options += [(name, getattr(task, name)) for name in ("model", "variant", "agent", "policy")]
+        command = f'stackd run --session {shell_word(self._host.session)} "MESSAGE"'
+        return " ".join([command, *map(shell_word, [*_words(options), *self._flags()])])
+
+    def _flags(self) -> list[str]:
+        """The options that the session does not keep by itself."""
+        task = self._task
+        options: list[tuple[str, object]] = [("policy", task.policy and task.policy.absolute())]
+        options += [(name, getattr(task, name)) for name in ("model", "variant", "agent")]
         options += [(f"max-{name}", f"{value:.15g}") for name, value in task.limits.items()]
-        words = [f"--{name} {shlex.quote(str(value))}" for name, value in options if value]
-        words += ["--allow-test-changes"] if task.allow_test_changes else []
-        return " ".join([f'stackd run --session {self._host.session} "MESSAGE"', *words])
+        return _words(options) + ["--allow-test-changes"] * task.allow_test_changes
 
     def _begin(self) -> inbound.Run:
         """Measure the start of a new task, before any token is spent."""
-        run = inbound.Run(id=self._id, checks=self._terms.given, policy=self._terms.values)
+        terms = self._terms
+        run = inbound.Run(id=self._id, checks=terms.given, policy=terms.values, flags=self._flags())
         if self._terms.key:
             # For a daemon that has lost its record of the task.
             run.saved = inbound.Saved(task=self._terms.key, round=0)
@@ -228,6 +234,10 @@ class Run:
     def _unanswered(self) -> list[str]:
         asked = [f"The agent asked: {self._question}"] if self._question else []
         return asked + self._host.refused
+
+
+def _words(options: list[tuple[str, object]]) -> list[str]:
+    return [word for name, value in options if value for word in (f"--{name}", str(value))]
 
 
 def _descriptions(checks: list[CheckReport]) -> set[str]:
