@@ -77,3 +77,7 @@ class Reason(StrEnum):
     SUMMARISER = "summariser", "stop"
     AWAITING_USER = "awaiting_user", "stop"
     MANUAL = "manual", "stop"
+
+
+# Their summary only quotes a part of the agent's question, or says that there is one.
+ONLY_ASKS = (Reason.QUESTION, Reason.APPROVAL, Reason.QUESTION_OPEN)

@@ -22,6 +22,7 @@ _FIELDS: dict[str, tuple[str, Any]] = {
     "proof": ("ending.proof", ""),
     "question": ("ending.question", ""),
     "changes": ("ending.changes", ""),
+    "changed": ("ending.changed_files[0]", ""),
     "run": ("run.id", ""),
     "flags": ("run.flags", []),
     "paused": ("paused", ""),
@@ -49,6 +50,7 @@ class Glance(NamedTuple):
     readable: bool = False
     title: str = ""
     host: str = ""
+    """As `--host` names it, without its version."""
     folder: str = ""
     running: bool = False
     paused: bool = False
@@ -58,6 +60,7 @@ class Glance(NamedTuple):
     proof: str = ""
     question: str = ""
     changes: str = ""
+    """Empty if no file changed."""
     headless: bool = False
     """`stackd run` drove it, so it has no window."""
     flags: tuple[str, ...] = ()
@@ -88,7 +91,7 @@ def _filled(bare: Glance, fields: str, paused: int, released: int, title: str) -
         *bare[:3],
         readable=True,
         title=str(title) or got["title"],
-        host=got["host"].partition(" ")[0],
+        host=got["host"].partition(" ")[0].partition("-")[0],
         folder=got["folder"],
         running=got["running"] or got["phase"] in ("working", "checking", "waiting"),
         paused=(got["paused"] == "user" and got["paused_tick"] > released)
@@ -97,7 +100,7 @@ def _filled(bare: Glance, fields: str, paused: int, released: int, title: str) -
         summary=got["summary"],
         proof=got["proof"],
         question=got["question"],
-        changes=got["changes"],
+        changes=got["changes"] if got["changed"] else "",
         headless=bool(got["run"]),
         flags=tuple(map(str, got["flags"])),
     )

@@ -38,7 +38,7 @@ def show(path: str, session: str | None, everything: bool, as_json: bool) -> str
         first, *others = drawing.draw(tree, [top], active - outcomes.keys(), everything)
         ended = f": {outcomes[top.id]}" if top.id in outcomes else ""
         drawings.append("\n".join([first + ended, *others]))
-    footer = [drawing.counts(frames), drawing.LEGEND]
+    footer = [line.replace("_", " ") for line in (drawing.counts(frames), drawing.LEGEND)]
     if session is None and (left_out := len(tree.roots()) - len(tops)):
         footer.append(f"--all adds {plural(left_out, 'earlier session')}.")
     return printable("\n\n".join([*drawings, "\n".join(footer)]))

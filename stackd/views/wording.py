@@ -2,10 +2,13 @@
 
 from datetime import datetime
 
+from stackd.core.summary import SessionSummary
 from stackd.core.wording import TITLES
 from stackd.events.outbound import Decision
+from stackd.events.reasons import Reason
 from stackd.scoring.verdict import POPS, PUSHES
 from stackd.session.checks import trend
+from stackd.views.status.sessions import PAUSE_IS_OVER
 
 # Those that call for the user come first.
 _STATES = (
@@ -22,7 +25,7 @@ CHECKS = {
     "timeout": "timed out",
     "not_found": "could not start",
 }
-PROOFS = {"proven": "proven", "unbroken": "unbroken", "none": "no proof"}
+PROOFS = {"proven": "proven", "unbroken": "checks pass, no proof", "none": "no proof"}
 _STARTS = {"passed": "passed", "failed": "failed", "timeout": "timed out", "not_found": "missing"}
 # What stackd did, and the same as something that it would do.
 _ACTIONS = {
@@ -30,14 +33,20 @@ _ACTIONS = {
     "stop": ("Let the agent stop", "let the agent stop"),
     "ask": ("Handed over to you", "hand over to you"),
     "wait": ("Waited", "wait"),
-    "push": ("Pushed a frame", "push a frame"),
-    "pop": ("Popped a frame", "pop a frame"),
+    "push": ("Opened a frame for the failure", ""),
+    "pop": ("Ended a frame", ""),
 }
 
 
 def state(name: str, proof: str | None) -> str:
-    """A session's state. Done never stands without its grade."""
+    """A session's state. "Done" is always followed by how well it is proven."""
     return STATES[name] + (f" ({PROOFS[proof]})" if name == "done" and proof else "")
+
+
+def news(summary: SessionSummary) -> str:
+    """The sentence of a session's outcome, as it is true now."""
+    over = summary.reason == Reason.PAUSED and not summary.paused
+    return PAUSE_IS_OVER if over else summary.summary
 
 
 def history(start: str | None, failing: list[int]) -> str:
@@ -50,27 +59,23 @@ def history(start: str | None, failing: list[int]) -> str:
 def headline(decision: Decision) -> str:
     done, would = _ACTIONS[decision.action]
     if decision.applied:
+        if decision.outcome == "done":
+            return "Called the task done"
         gave_up = decision.action == "stop" and decision.outcome in ("stuck", "limit")
         return "Stopped the agent" if gave_up else done
     if decision.action in ("push", "pop"):
-        return f"Advised a {decision.action}"
+        return "Advised the agent"
     return "Did not judge" if decision.reason == "manual" else f"Would {would}"
 
 
-def effect(decision: Decision) -> str:
-    if decision.applied:
-        return "yes"
-    if decision.action in ("push", "pop"):
-        return "no, it is advice for the agent"
-    if decision.reason == "manual":
-        return "no, the level was manual"
-    return "no, it is what auto would have done. `/stack auto` turns that on"
-
-
-def strongest(scores: dict[str, int], names: list[str]) -> tuple[str, int]:
-    """The verdict of one side. It has no name while every score is 0."""
-    name = max(names, key=lambda name: scores.get(name, 0))
-    return (name, scores[name]) if scores.get(name) else ("", 0)
+def score(decision: Decision) -> str:
+    """The score that caused a decision, and the key that sets its threshold. Empty for others."""
+    side = next((side for side, names in SIDES.items() if decision.reason in names), "")
+    threshold = decision.signals.get(f"{side}_threshold")
+    value = decision.scores.get(decision.reason)
+    if not (isinstance(threshold, int) and value and value >= threshold):
+        return ""
+    return f"{value} of 100, and autonomy.{side}_threshold was {threshold}"
 
 
 def clock(at: int, form: str = "%H:%M:%S") -> str:

@@ -44,7 +44,7 @@ def test_the_plan_agent_is_not_continued_before_or_after_a_compaction(case):
     steps = [todos("pending"), "That is the outline.", todos("pending", "pending"), EARLY_STOP]
     session, script = case.start(steps, agent="plan")
     first = session.outcome()
-    assert "plan" in case.stackd("why").lower()
+    assert "The plan agent is read-only" in case.stackd("why")
 
     session.compact()
     session.send("Work out more of it", agent="plan")

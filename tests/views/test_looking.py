@@ -3,6 +3,8 @@ import re
 
 import pytest
 
+from stackd.events.reasons import Reason
+from stackd.scoring.verdict import POPS, PUSHES
 from tests.support.scenes import nasty
 
 
@@ -56,7 +58,7 @@ def test_a_sessions_tree_includes_what_it_took_over(stackd, scene):
     assert {frame["title"] for frame in frames} == {"Go further", "Parse"}
 
 
-def test_why_gives_the_rule_the_evidence_and_the_scores(stackd, scene):
+def test_why_gives_the_cause_and_a_score_only_where_it_decided(stackd, scene):
     work = scene()
     work.plan("Parse")
     work.fail()
@@ -64,19 +66,40 @@ def test_why_gives_the_rule_the_evidence_and_the_scores(stackd, scene):
 
     last = stackd("why")
     assert "Continued the agent" in last
-    assert re.search(r"Rule +open_frames", last)
-    assert re.search(r"Applied +yes", last)
     assert 'Open frame: "Parse"' in last
-    assert "push 70 (failure_boundary) reaches the threshold of 70" in last
-    assert "is under the threshold of 80" in last
-    assert "Pushed a frame" not in last
-    assert "Pushed a frame" in stackd("why", "--all")
+    assert "threshold" not in last and "Opened a frame" not in last
+    assert "Opened a frame" in stackd("why", "--all")
+    decision = json.loads(stackd("why", "--json"))
+    assert (decision["reason"], decision["scores"]["failure_boundary"]) == ("open_frames", 70)
 
 
-def test_why_gives_the_thresholds_that_were_in_force_at_the_decision(stackd, scene, send):
+def test_why_gives_the_threshold_that_was_in_force_at_the_decision(stackd, scene, send):
     scene().fail()
     send("session.opened", "s1", env={"STACK_PUSH_THRESHOLD": "95"})
-    assert "push 70 (failure_boundary) reaches the threshold of 70" in stackd("why")
+    assert "70 of 100, and autonomy.push_threshold was 70" in stackd("why")
+
+
+@pytest.mark.parametrize("command", ["why --all", "watch", "tree --all", "status", "report"])
+@pytest.mark.parametrize("words", ["It is done.", "Which one do you want?", "I give up.", ""])
+def test_ordinary_output_has_no_score_rule_name_or_reading(stackd, scene, command, words):
+    work = scene(check="make test")
+    work.failure = "FAILED"
+    work.fail(2)
+    work.stop()
+    work.failure = None
+    work.edit()
+    work.stop(words)
+    said = stackd(*command.split(), *["--output", "-"] * (command == "report"))
+    said = re.sub(r"<style>.*</style>|<[^>]*>", " ", said, flags=re.DOTALL)
+    names = [name for name in (*Reason, *PUSHES, *POPS, "in_progress") if "_" in name]
+    assert not re.findall("|".join([*names, "[Ss]core", "threshold", "Rule", "reads? as"]), said)
+
+
+def test_why_ends_with_the_way_on(stackd, scene, home):
+    scene(host="codex").stop("I give up. I cannot make this work.")
+    assert stackd("why").endswith(
+        f"cd {home} && stackd run --session s1 --host codex 'YOUR MESSAGE'\n"
+    )
 
 
 def test_a_subagents_subagent_is_shown_at_the_level_of_the_users_session(stackd, scene, send):
@@ -92,9 +115,9 @@ def test_why_tells_what_auto_would_have_done_from_what_was_done(stackd, scene):
     work.fail()
     work.stop()
     said = stackd("why", "--all")
-    assert "Advised a push" in said
+    assert "Advised the agent" in said
     assert "Would continue the agent" in said
-    assert "what auto would have done" in said
+    assert "only acts at the auto level" in said
 
 
 def test_why_is_about_the_latest_session_that_is_no_subagent(stackd, scene):

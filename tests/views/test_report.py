@@ -4,6 +4,7 @@ import shutil
 import pytest
 from playwright.sync_api import sync_playwright
 
+from stackd.workspace.checkpoints import Checkpoints
 from tests.support.scenes import nasty
 
 
@@ -67,7 +68,7 @@ def test_the_outcome_comes_first_and_the_rest_bears_it_out(report, scene):
     dropped, unverified, tests = (p.split() for p in page.locator(".caveats > *").all_inner_texts())
     assert dropped[1:] == ["Ship", "Not", "this", "week"]
     assert (unverified[1:], tests[-1]) == (["Lex", "Print"], "tests/test_parse.py")
-    assert page.inner_text(".figures").split("\n")[-6:-2] == ["Tokens", "43k", "Cost", "$0.43"]
+    assert page.inner_text(".figures").split("\n")[-4:] == ["Tokens", "43k", "Cost", "$0.43"]
 
     parse, lex, printing = (bar(page, title) for title in ("Parse", "Lex", "Print"))
     assert parse["x"] < lex["x"] < lex["x"] + lex["width"] < parse["x"] + parse["width"]
@@ -75,12 +76,14 @@ def test_the_outcome_comes_first_and_the_rest_bears_it_out(report, scene):
     assert parse["y"] == printing["y"] < lex["y"]
     assert "42k tokens · $0.42" in page.text_content(".flame .verified")
 
-    failures = page.locator(".score", has_text="failure_boundary")
-    assert "peak 70 · push threshold 70 · fired 1 time" in failures.inner_text()
+    failures = page.locator(".score", has_text="Commands fail in a row")
+    assert "peak 70 · threshold 70 · stepped in 1 time" in failures.inner_text()
     dot, line = (failures.locator(part).bounding_box() for part in ("circle", ".threshold"))
     assert dot["y"] < line["y"] + line["height"] / 2 < dot["y"] + dot["height"]
-    rules = page.locator(".decision h3 + code").all_inner_texts()
-    assert (rules[0], rules[-2:]) == ("failure_boundary", ["open_frames", "done"])
+    assert page.locator(".score").count() == 1
+    decided = page.locator(".decision h3").all_inner_texts()
+    assert decided[0] == "Opened a frame for the failure"
+    assert decided[-2:] == ["Continued the agent", "Called the task done"]
 
     assert not page.get_by_text("It prints.").is_visible()
     page.click(".caveats a:text('Print')")
@@ -90,6 +93,30 @@ def test_the_outcome_comes_first_and_the_rest_bears_it_out(report, scene):
     light = page.evaluate(colours)
     page.emulate_media(color_scheme="dark")
     assert page.evaluate(colours) != light
+    assert not overflows_when_narrow(page)
+
+
+def test_a_short_run_has_its_checks_and_its_diff_first_and_no_chart(report, scene, home):
+    (home / "my years.py").write_text("leap = 4\n")
+    store, can = Checkpoints(home), ["checkpoints", "baseline"]
+    work = scene(check="make test", can=can)
+    task = work.send("session.opened", can=can)["checkpoints"]["task"]
+    work.send("work.starting", files=work.files, saved=store.save(task, 0))
+    (home / "my years.py").write_text("leap = '<img src=x>'\nDB_PASSWORD=hunter2hunter2\n")
+    (home / "big.txt").write_text("many lines\n" * 50_000)
+    work.edit()
+    work.stop("It is done.", saved=store.save(task, 1, session="s1"))
+    (home / "later.py").write_text("The user's own.\n")
+    page = report()
+
+    assert "Check passes" in page.inner_text(".verdict")
+    assert page.locator("h2").all_inner_texts() == ["Changes", "What it took", "Decisions"]
+    assert page.locator("svg, img").count() == 0
+    files = page.locator(".diff summary").all_inner_texts()
+    assert files == ["big.txt +50,000 -0", "my years.py +2 -1"]
+    assert page.inner_text(".diff .removed").strip() == "-leap = 4"
+    assert "<img src=x>" in page.inner_text(".diff .added")
+    assert "hunter2" not in page.content() and len(page.content()) < 50_000
     assert not overflows_when_narrow(page)
 
 

@@ -119,13 +119,25 @@ def test_a_command_reaches_its_project_and_session_whatever_their_names(
     run = {"id": "r", "flags": flags}
     there = partial(send, project=str(project))
     Scene(there, "a; touch b", host="codex", folder=str(home), run=run).stop(CHOICES)
-    Scene(there, "done").stop("It is done.")
+    Scene(there, "done", host="opencode-1 1.2").stop("It is done.")
 
     asks, done = entries().values()
     named = ["--session", "a; touch b", "--host", "codex"]
     assert pasted(asks["command"]) == [str(home), "run", *named, *flags, "YOUR ANSWER"]
     assert pasted(done["command"]) == [str(project), "why", "--session", "done"]
+    assert done["host"] == "opencode"
     assert f"      {done['command']}\n" in stackd("status")
+
+
+def test_done_work_with_changes_leads_to_its_diff(scene, entries):
+    for name, changed in (("edits", ["a.py"]), ("reads", [])):
+        work = scene(name, check="make test", can=["checkpoints", "baseline"])
+        task = work.send("session.opened", can=["checkpoints", "baseline"])["checkpoints"]["task"]
+        work.send("work.starting", files=work.files, saved={"task": task, "round": 0})
+        work.edit()
+        saved = {"task": task, "round": 1, "changed": changed, "summary": f"{len(changed)} changed"}
+        work.stop("It is done.", saved=saved)
+    assert [pasted(each["command"])[1] for each in entries().values()] == ["why", "diff"]
 
 
 def test_every_host_is_named_in_its_command():
@@ -164,7 +176,9 @@ def test_a_pause_is_ended_first_and_then_the_agent_is_sent_on(scene, send, entri
     assert pasted(entries()["s1"]["command"])[1:] == ["resume", "--session", "s1"]
     send("steered", whom, action="resume")
     assert pasted(entries()["s1"]["command"])[1:] == ["run", "--session", "s1", "go on"]
-    assert "Paused" not in stackd("status")
+    for command in ("status", "watch", "why", "report --output -"):
+        assert "The pause is over. Tell the agent to go on." in stackd(*command.split())
+    assert "Paused" not in stackd("status") + stackd("watch")
 
 
 @pytest.mark.parametrize(

@@ -63,7 +63,7 @@ def test_it_follows_the_daemon_through_a_start_and_a_restart(terminal, daemon):
     work.plan("Parse")
     terminal.shows("○ Parse")
     work.fail()
-    terminal.shows("70/70 failure_boundary")
+    terminal.shows("3 commands failed in a row")
     assert terminal.colours()
 
     daemon.kill()
@@ -105,7 +105,6 @@ def test_a_snapshot_has_every_part_of_a_session(stackd, scene):
         QUESTION,
         "✓ Parse unverified",
         "→ Print ◀ active",
-        "/70 failure_boundary",
         "make test  fails  FAILED test_print",
         "1/50 continuations",
         "42k/10M tokens",
@@ -114,6 +113,11 @@ def test_a_snapshot_has_every_part_of_a_session(stackd, scene):
         "1 unverified · 1 test file changed",
     ):
         assert part in shown
+
+
+def test_a_question_is_shown_with_its_options(stackd, scene):
+    scene().stop(f"Two will do:\n1. SQLite\n2. Postgres\n{QUESTION}")
+    assert re.search(r"1\. SQLite\n.*2\. Postgres\n.*Which database", stackd("watch"))
 
 
 def test_those_that_need_the_user_come_first_unless_long_forgotten(stackd, scene):

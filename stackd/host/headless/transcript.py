@@ -4,8 +4,9 @@ import textwrap
 
 import click
 
+from stackd.core.wording import gist
 from stackd.events.outbound import CheckReport, CheckRun, Decision, Outcome
-from stackd.events.reasons import Reason
+from stackd.events.reasons import ONLY_ASKS, Reason
 from stackd.host.headless.activity import Activity, Refused, Said, Used
 from stackd.host.headless.result import Result
 from stackd.session.checks import describe, trend
@@ -21,9 +22,13 @@ class Transcript:
         self._to_stderr = to_stderr
 
     def show(self, item: Activity | Decision) -> None:
-        if isinstance(item, Decision):
-            verb = item.action if item.applied else f"advice to {item.action}"
-            self.line("stackd", "magenta", f"{verb}: {item.summary}", bold=True)
+        if isinstance(item, Decision) and item.action in ("push", "pop"):
+            # These only steer the agent's frames, and decide no outcome.
+            ended = item.action == "pop" and item.applied
+            said = item.summary if ended else f"advised the agent: {gist(item)}"
+            self.line("stackd", "magenta", said, dim=True)
+        elif isinstance(item, Decision):
+            self.line("stackd", "magenta", f"{item.action}: {item.summary}", bold=True)
             self._evidence(item.evidence, dim=True)
         elif isinstance(item, Said):
             self.line("agent", "cyan", item.text.strip())
@@ -48,12 +53,14 @@ class Transcript:
 
     def ending(self, result: Result, hint: str) -> None:
         colour = _COLOURS.get(result.outcome, "red")
-        self.line(result.outcome.replace("_", " "), colour, result.summary, bold=True)
+        only_asks = result.question and result.reason in ONLY_ASKS
+        summary = f"The agent asks: {result.question}" if only_asks else result.summary
+        self.line(result.outcome.replace("_", " "), colour, summary, bold=True)
         for check in result.checks:
             self._check(check)
         shown = {describe(check.end) for check in result.checks if check.end}
         evidence = [line for line in result.evidence if line not in shown]
-        if result.question and not any(result.question in t for t in (result.summary, *evidence)):
+        if result.question and not any(result.question in t for t in (summary, *evidence)):
             evidence.append(f"The agent asked: {result.question}")
         self._evidence(evidence, dim=False)
         if result.reason == Reason.TESTS_WEAKENED and result.weakened_diff:

@@ -32,7 +32,9 @@ def _item(decision: Decision, entry: Entry | None, story: Story) -> Html:
         entry and (" in ", tag("a", "", one_line(entry.frame.title, 60), href=f"#{entry.anchor}")),
     ]
     said = gist(decision)
-    rest = [line for line in (decision.summary, *decision.evidence) if line != said]
+    score = wording.score(decision)
+    lines = (decision.summary, *decision.evidence, score and f"Its score was {score}.")
+    rest = [line for line in lines if line and line != said]
     evidence = tag(
         "details", "", tag("summary", "", "Evidence"), (tag("p", "", prose(x)) for x in rest)
     )
@@ -44,7 +46,6 @@ def _item(decision: Decision, entry: Entry | None, story: Story) -> Html:
             "div",
             "",
             tag("h3", "", wording.headline(decision)),
-            tag("code", "", decision.reason),
             tag("small", "", where),
             tag("p", "", prose(said)),
             evidence if rest else None,

@@ -14,9 +14,9 @@ _INDENTS = 6
 _TEXT = 2000
 
 
-def render(story: Story) -> Html:
-    if not story.entries:
-        return section("Frames", "This session has no frames.")
+def render(story: Story) -> Html | None:
+    if all(entry.frame.kind == "root" for entry in story.entries):
+        return None
     lead = "Tokens and cost include the frames below. Open a row for its criteria and results."
     if story.timeline.has_silences:
         lead += " Faded stretches are long silences, drawn short."
@@ -26,7 +26,8 @@ def render(story: Story) -> Html:
     count = tag("span", "", plural(len(story.entries), "frame"))
     head = tag("div", "row head", count, tag("span", "when", "When"), titles)
     table = tag("div", "panel table", head, _rows(story))
-    return section("Frames", lead, flame.chart(story), table)
+    begun = any(entry.spans for entry in story.entries if entry.frame.kind != "root")
+    return section("Frames", lead, flame.chart(story) if begun else None, table)
 
 
 def _rows(story: Story) -> Html:

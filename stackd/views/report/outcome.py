@@ -3,10 +3,11 @@
 from pathlib import PurePath
 
 from stackd.core.summary import CheckState
+from stackd.events.reasons import ONLY_ASKS
 from stackd.frames.frame import OPEN
 from stackd.text import one_line, plural
 from stackd.views import wording
-from stackd.views.report.markup import Child, Html, join, prose, section, some, tag
+from stackd.views.report.markup import Child, Html, prose, section, some, tag
 from stackd.views.report.story import Entry, Story
 
 _LISTED = 6
@@ -24,21 +25,23 @@ def header(story: Story) -> Html:
         wording.clock(story.timeline.start, "%d %B %Y, %H:%M %Z").lstrip("0"),
         f"{summary.level} level" + (", paused" if summary.paused else ""),
     ]
-    words = tag("blockquote", "", tag("small", "", "The agent’s last words"), story.last_words)
+    label = "The agent asks" if summary.question else "The agent’s last words"
+    words = tag("blockquote", "", tag("small", "", label), story.last_words)
+    repeats = summary.question and summary.reason in ONLY_ASKS
     verdict = tag(
         "div",
         f"panel verdict {summary.state}",
         tag("strong", "", wording.state(summary.state, summary.proof)),
-        tag("p", "", prose(summary.summary or _UNDER_WAY)),
+        None if repeats else tag("p", "", prose(wording.news(summary) or _UNDER_WAY)),
         tag("ul", "evidence", map(_check, summary.checks), _proof(story)),
         tag("pre", "", summary.weakened_diff) if summary.weakened_diff else None,
         words if story.last_words else None,
     )
     title = tag("h1", "", summary.title or summary.session)
-    return tag("header", "", tag("p", "lead", " · ".join(facts)), title, verdict, _figures(story))
+    return tag("header", "", tag("p", "lead", " · ".join(facts)), title, verdict)
 
 
-def caveats(story: Story) -> Html:
+def caveats(story: Story) -> Html | None:
     summary, tasks = story.summary, _tasks(story)
     dropped = [entry for entry in tasks if entry.frame.status == "invalidated"]
     titles = {one_line(entry.frame.title, 80) for entry in dropped}
@@ -67,16 +70,12 @@ def caveats(story: Story) -> Html:
         for title, items in lists.items()
         if items
     ]
-    clear = {
-        "Dropped": "Nothing was dropped.",
-        "Unverified": "No frame was taken on the agent’s word.",
-        # Changed files are reported when a turn ends.
-        "Test files changed": "No test file changed." if summary.outcome else "",
-    }
-    lead = [sentence for title, sentence in clear.items() if sentence and not lists[title]]
-    if lists["Unverified"]:
-        lead.insert(0, "Unverified frames were completed with no check to prove it.")
-    return section("Worth a second look", " ".join(lead), tag("div", "caveats", panels))
+    if not panels:
+        return None
+    lead = "Unverified frames were completed with no check to prove it."
+    return section(
+        "Worth a second look", lead if lists["Unverified"] else "", tag("div", "caveats", panels)
+    )
 
 
 def _tasks(story: Story) -> list[Entry]:
@@ -98,8 +97,6 @@ def _proof(story: Story) -> Child:
     lines = []
     if not story.summary.checks:
         lines.append(tag("li", "", "No check covers the task as a whole."))
-    if story.summary.changes:
-        lines.append(tag("li", "", f"Since the start: {story.summary.changes}."))
     if story.summary.best_round is not None:
         better = f"Round {story.summary.best_round} was better than the last: "
         lines.append(tag("li", "", better, tag("code", "", "stackd restore best")))
@@ -111,7 +108,7 @@ def _proof(story: Story) -> Child:
     return lines
 
 
-def _figures(story: Story) -> Html:
+def effort(story: Story) -> Html:
     timeline = story.timeline
     continued = sum(each.action == "continue" and each.applied for each in story.decisions)
     figures = {
@@ -122,10 +119,11 @@ def _figures(story: Story) -> Html:
         "Cost": wording.dollars(story.used.cost),
         "Tokens saved by folding": wording.amount(story.saved_tokens),
     }
-    tiles = (tag("div", "", tag("dt", "", k), tag("dd", "", v)) for k, v in figures.items())
-    return join(
-        tag("dl", "figures", tiles), tag("small", "", _SAVING) if story.saved_tokens else None
-    )
+    # A host that counts no tokens or cost has not worked for nothing.
+    known = {name: figure for name, figure in figures.items() if figure not in ("0", "$0")}
+    tiles = (tag("div", "", tag("dt", "", k), tag("dd", "", v)) for k, v in known.items())
+    note = tag("small", "", _SAVING) if story.saved_tokens else None
+    return section("What it took", "", tag("dl", "figures", tiles), note)
 
 
 def _frame(entry: Entry, *notes: str) -> Html:

@@ -7,7 +7,7 @@ from importlib.resources import files
 from stackd import __version__
 from stackd.text import one_line
 from stackd.views import wording
-from stackd.views.report import decisions, frames, outcome, scores
+from stackd.views.report import changes, decisions, frames, outcome, scores
 from stackd.views.report.markup import Html, tag
 from stackd.views.report.story import Story
 
@@ -24,7 +24,10 @@ def render(story: Story) -> str:
         tag("title", "", f"{wording.STATES[summary.state]}: {one_line(summary.title)}"),
         tag("style", "", Html(style)),
     )
-    parts = (outcome.header, outcome.caveats, frames.render, scores.render, decisions.render)
+    parts = (
+        *(outcome.header, changes.render, outcome.caveats, outcome.effort),
+        *(frames.render, scores.render, decisions.render),
+    )
     footer = tag("footer", "lead", f"Session {summary.session} · stackd {__version__}")
     body = tag("body", "", tag("main", "", (part(story) for part in parts), footer))
     return f"<!doctype html>\n{tag('html', '', tag('head', '', head), body, lang='en')}\n"

@@ -1,8 +1,9 @@
-"""The report's section on scores: a small chart for each heuristic, against its threshold."""
+"""The report's section on scores: a small chart for each one that made stackd step in."""
 
 from collections.abc import Iterable
 
 from stackd.core.wording import gist
+from stackd.events.outbound import Decision
 from stackd.text import plural
 from stackd.views import wording
 from stackd.views.report.markup import Html, section, tag
@@ -11,37 +12,43 @@ from stackd.views.report.story import Story
 _COLUMNS = 1000
 _HEIGHT = 56
 _MEANINGS = {
-    "failure_boundary": "commands fail in a row",
-    "context_switch": "your message is another task",
-    "complexity": "many todos and files in one frame",
-    "duration": "the frame runs long",
-    "goal_completion": "the frame’s check passes; auto waits for the turn to end",
-    "stagnation": "steps repeat",
-    "context_overflow": "the context window fills up",
+    "failure_boundary": "Commands fail in a row",
+    "context_switch": "Your message is another task",
+    "complexity": "Many todos and files in one frame",
+    "duration": "The frame runs long",
+    "goal_completion": "The frame’s check passes",
+    "stagnation": "Steps repeat",
+    "context_overflow": "The context window fills up",
 }
 
 
-def render(story: Story) -> Html:
-    if not story.samples:
-        why = "No scored step is on record. None is scored at the manual level or in a pause."
-        return section("Scores", why)
-    charts, quiet = [], []
-    for side, names in wording.SIDES.items():
-        for name in names:
-            if any(sample.scores.get(name) for sample in story.samples):
-                charts.append(_chart(story, side, name))
-            elif any(name in sample.scores for sample in story.samples):
-                quiet.append(f"`{name}`")
-    lead = (
-        "Each heuristic is scored from 0 to 100 after every step, and may fire at the dashed line."
-    )
-    if quiet:
-        lead += f" These stayed at 0: {', '.join(quiet)}."
-    figure = tag("figure", "panel", story.timeline.axis(), charts) if charts else None
-    return section("Scores", lead, figure)
+def render(story: Story) -> Html | None:
+    charts = [
+        _chart(story, side, name, fired)
+        for side, names in wording.SIDES.items()
+        for name in names
+        if (fired := _caused(story, side, name))
+        and len({sample.scores.get(name, 0) for sample in story.samples}) > 1
+    ]
+    if not charts:
+        return None
+    lead = "Each is scored from 0 to 100 after every step. At the dashed line stackd steps in."
+    figure = tag("figure", "panel", story.timeline.axis(), charts)
+    return section("What made stackd step in", lead, figure)
 
 
-def _chart(story: Story, side: str, name: str) -> Html:
+def _caused(story: Story, side: str, name: str) -> list[Decision]:
+    """The session's decisions that this score caused."""
+    wanted = (story.summary.session, side, name)
+    return [
+        decision
+        for decision in story.decisions
+        if (decision.session, decision.action, decision.reason) == wanted
+        and wording.score(decision)
+    ]
+
+
+def _chart(story: Story, side: str, name: str, fired: list[Decision]) -> Html:
     timeline, samples = story.timeline, story.samples
     places = [timeline.place(sample.at) for sample in samples]
     values = [sample.scores.get(name, 0) for sample in samples]
@@ -52,12 +59,6 @@ def _chart(story: Story, side: str, name: str) -> Html:
         tag("path", "line", d=line),
         tag("path", "threshold", d=_steps(zip(places, limits, strict=True), limits[0])),
     )
-    fired = [
-        decision
-        for decision in story.decisions
-        if (decision.session, decision.action, decision.reason)
-        == (story.summary.session, side, name)
-    ]
     dots = (
         tag(
             "circle",
@@ -70,8 +71,9 @@ def _chart(story: Story, side: str, name: str) -> Html:
         for decision in fired
     )
     plot = tag("svg", "plot", paths, viewBox=f"0 0 {_COLUMNS} 100", preserveAspectRatio="none")
-    facts = f"peak {max(values)} · {side} threshold {limits[-1]}"
-    count = tag("b", "", f" · fired {plural(len(fired), 'time')}") if fired else None
+    facts = f"peak {max(values)} · threshold {limits[-1]}"
+    count = tag("b", "", f" · stepped in {plural(len(fired), 'time')}")
+    title = _MEANINGS.get(name, name)
     body = (timeline.backdrop(), plot, timeline.veils(), dots)
     return tag(
         "div",
@@ -79,10 +81,10 @@ def _chart(story: Story, side: str, name: str) -> Html:
         tag(
             "p",
             "",
-            tag("span", "", tag("code", "", name), " ", _MEANINGS.get(name)),
+            tag("strong", "", title),
             tag("span", "", facts, count),
         ),
-        tag("svg", "", body, height=_HEIGHT, role="img", aria_label=f"{name}: {facts}"),
+        tag("svg", "", body, height=_HEIGHT, role="img", aria_label=f"{title}: {facts}"),
     )
 
 

@@ -1,6 +1,7 @@
 """Everything that the report says of a session, read from the store."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -17,6 +18,9 @@ from stackd.store.history import History, Recorded
 from stackd.views import sessions
 from stackd.views.report.timeline import Timeline
 from stackd.views.tree import tops_of
+from stackd.workspace.checkpoints import Checkpoints
+from stackd.workspace.checkpoints.differences import whole_patch
+from stackd.workspace.checkpoints.repository import CheckpointError
 
 
 class Entry(NamedTuple):
@@ -39,6 +43,9 @@ class Sample(NamedTuple):
 class Story:
     summary: SessionSummary
     last_words: str
+    patch: str
+    """From the task's start to its last checkpoint. Empty if none is kept."""
+    changed_files: list[str]
     entries: list[Entry]
     decisions: list[Decision]
     """The session's and its subagents', oldest first."""
@@ -63,7 +70,9 @@ def read(path: str, wanted: str | None) -> Story:
     times += [move.at for frame in owned for move in frame.history if move.at > summary.started_at]
     return Story(
         summary=summary,
-        last_words=family[0].last_words,
+        last_words=summary.question or family[0].last_words,
+        patch=_patch(path, family[0]),
+        changed_files=family[0].ending.changed_files if family[0].ending else [],
         entries=_entries(project.tree, family, min(times), max(times)),
         decisions=sorted(decisions, key=lambda decision: decision.at),
         samples=samples,
@@ -71,6 +80,16 @@ def read(path: str, wanted: str | None) -> Story:
         used=_sum(each.total for each in family),
         saved_tokens=sum(each.saved_tokens for each in family),
     )
+
+
+def _patch(path: str, session: Session) -> str:
+    if not session.task.has_checkpoints:
+        return ""
+    store = Checkpoints(path)
+    # Checkpoints are pruned, and the report is then still of use.
+    with suppress(CheckpointError), store.timeline(session.id) as task:
+        return whole_patch(store.repository, task.rounds[0].files, task.rounds[-1].files)
+    return ""
 
 
 def _replay(

@@ -3,18 +3,17 @@
 import os
 import time
 
-from stackd.events.reasons import Reason
+from stackd.events.reasons import ONLY_ASKS, Reason
 from stackd.store.glance import Glance
 from stackd.text import shell_word
 from stackd.views.status.summary import Entry, Group
 
+PAUSE_IS_OVER = "The pause is over. Tell the agent to go on."
 _SILENT_MS = 2 * 3_600_000
 # Each counts from the boot, also while the machine sleeps: the first on Linux, the second on macOS.
 _UPTIME = getattr(time, "CLOCK_BOOTTIME", time.CLOCK_MONOTONIC)
 HOSTS = ("opencode", "claude", "codex")
 _ABOUT_TESTS = (Reason.TESTS_WEAKENED, Reason.TESTS_UNCHECKED)
-# Their summary only quotes a part of the question, or says that there is one.
-_ONLY_ASKS = (Reason.QUESTION, Reason.APPROVAL, Reason.CHECK_IN, Reason.QUESTION_OPEN)
 # Nothing in the project has to be mended first.
 _WORTH_A_RETRY = (Reason.PROVIDER_ERROR, Reason.CONTINUATION_FAILED)
 
@@ -36,16 +35,21 @@ def entry(session: Glance, daemon_runs: bool, now: int) -> Entry:
     )
 
 
+def way_on(session: Glance) -> str:
+    """The command that sends the user's message to the session."""
+    return _command(session, [*_run(session), "YOUR MESSAGE"])
+
+
 def _place(session: Glance, daemon_runs: bool, now: int) -> tuple[Group, str]:
     reason = session.reason
     if not session.readable:
         return "error", "Its stored record cannot be read."
     if reason is Reason.PAUSED and not session.paused:
-        return "stopped", "The pause is over, and the agent waits for your word."
+        return "stopped", PAUSE_IS_OVER
     if reason is None or reason.outcome is None:
         return _without_outcome(session, daemon_runs, now)
     if reason.outcome != "done":
-        repeats = session.question and reason in _ONLY_ASKS
+        repeats = session.question and reason in ONLY_ASKS
         return reason.outcome, "" if repeats else session.summary
     changes = f" {session.changes}." if session.changes else ""
     return "proven" if session.proof == "proven" else "unproven", session.summary + changes
@@ -66,8 +70,7 @@ def _without_outcome(session: Glance, daemon_runs: bool, now: int) -> tuple[Grou
 def _next(session: Glance, group: Group) -> tuple[str, list[str]]:
     """What the next command is for, and its words after `stackd`."""
     named, reason = ["--session", session.session], session.reason
-    host = ["--host", session.host] if session.host in HOSTS else []
-    run = ["run", *named, *host, *session.flags]
+    run = _run(session)
     # A second host on a session that is still open in a window would work beside the first.
     how = "" if session.headless else " in its window, or if that is closed"
     if not session.readable:
@@ -87,6 +90,11 @@ def _next(session: Glance, group: Group) -> tuple[str, list[str]]:
     if group in ("proven", "unproven") and session.changes:
         return "Review the changes", ["diff", *named]
     return "See why", ["why", *named]
+
+
+def _run(session: Glance) -> list[str]:
+    host = ["--host", session.host] if session.host in HOSTS else []
+    return ["run", "--session", session.session, *host, *session.flags]
 
 
 def _command(session: Glance, words: list[str]) -> str:

@@ -9,9 +9,10 @@ from rich.text import Text
 from stackd.core.summary import CheckState, Gauge, SessionSummary
 from stackd.core.wording import gist
 from stackd.events.outbound import Decision
+from stackd.events.reasons import ONLY_ASKS
 from stackd.frames.drawing import ICONS, marks
 from stackd.frames.frame import OPEN, Frame
-from stackd.text import one_line, plural
+from stackd.text import one_line, plural, printable
 from stackd.views import wording
 from stackd.views.watch.board import BUSY, Card
 
@@ -21,11 +22,10 @@ COLOURS = {
     **dict.fromkeys((*BUSY, "in_progress", "running"), "cyan"),
     **dict.fromkeys(("done", "completed", "passed"), "green"),
 }
-# Rows for frames, for decisions and for checks, from the roomiest card to the tightest.
-_DETAIL = ((12, 3, 3), (7, 3, 2), (5, 2, 1), (3, 1, 1), (1, 1, 1))
+# Rows for the question, frames, decisions and checks, from the roomiest card to the tightest.
+_DETAIL = ((12, 12, 3, 3), (10, 7, 3, 2), (8, 5, 2, 1), (8, 3, 1, 1), (6, 1, 1, 1), (3, 1, 1, 1))
 _NEWS = 3
 _LABEL = 7
-_BAR = 5
 _INDENT = 18
 _LEFT_KEPT = 36
 _NEAR_LIMIT = 0.8
@@ -35,14 +35,20 @@ def draw(card: Card, width: int, height: int) -> list[Text]:
     """Never more than `height` lines, the first of which is the heading."""
     summary = card.summary
     room = width - 2 - _LABEL
-    news = textwrap.wrap(
-        one_line(summary.summary, 400), max(width - 2, 10), max_lines=_NEWS, placeholder=" …"
-    )
-    for frames, decisions, checks in _DETAIL:
+    news = _wrapped(one_line(wording.news(summary), 400), width - 2)
+    news = [*news[: _NEWS - 1], news[_NEWS - 1] + " …"] if len(news) > _NEWS else news
+    question = [
+        part
+        for line in printable(summary.question or "").splitlines()
+        for part in _wrapped(line, room)
+    ]
+    if question and summary.reason in ONLY_ASKS:
+        news = []
+    for asked, frames, decisions, checks in _DETAIL:
         body = [
             *map(Text, news),
+            *_labelled("asks", _question(question, asked)),
             *_labelled("frames", _frames(card, frames)),
-            *_labelled("scores", _packed(_scores(summary), "  ", room)),
             *_labelled("check", _checks(summary, checks)),
             *_labelled("limits", _packed(_limits(summary), " · ", room)),
             *_labelled("latest", [_decision(d, summary) for d in card.decisions[-decisions:]]),
@@ -82,6 +88,17 @@ def _heading(summary: SessionSummary, width: int) -> Text:
         wording.clock(summary.updated_at, "%H:%M" if today else "%b %d"),
     ]
     return spread(left, Text(" · ".join(filter(None, notes)), "dim"), width)
+
+
+def _wrapped(text: str, room: int) -> list[str]:
+    return textwrap.wrap(text, max(room, 10))
+
+
+def _question(lines: list[str], rows: int) -> list[Text]:
+    """Its end, where the options and the question usually are."""
+    if len(lines) <= rows:
+        return list(map(Text, lines))
+    return [Text("… `stackd status` shows all of it", "dim"), *map(Text, lines[1 - rows :])]
 
 
 def _labelled(label: str, lines: list[Text]) -> list[Text]:
@@ -131,20 +148,9 @@ def _frame(lines: str, frame: Frame, active: str | None) -> Text:
     )
 
 
-def _scores(summary: SessionSummary) -> list[Text]:
-    parts = []
-    for side, threshold in (("push", summary.push_threshold), ("pop", summary.pop_threshold)):
-        name, score = wording.strongest(summary.scores, wording.SIDES[side])
-        filled, style = round(score * _BAR / 100), "yellow" if score >= threshold else ""
-        bar = Text.assemble(("█" * filled, style or "cyan"), ("░" * (_BAR - filled), "dim"))
-        figures = (f" {score}/{threshold}", style)
-        parts.append(Text.assemble(f"{side} ", bar, figures, (f" {name}".rstrip(), "dim")))
-    return parts if summary.scores else []
-
-
 def _checks(summary: SessionSummary, rows: int) -> list[Text]:
-    unproven_first = sorted(summary.checks, key=lambda check: check.status == "passed")
-    return [_check(check) for check in unproven_first[:rows]]
+    failing_first = sorted(summary.checks, key=lambda check: check.status == "passed")
+    return [_check(check) for check in failing_first[:rows]]
 
 
 def _check(check: CheckState) -> Text:
@@ -175,7 +181,7 @@ def _decision(decision: Decision, summary: SessionSummary) -> Text:
         (wording.clock(decision.at, "%H:%M "), "dim"),
         wording.headline(decision),
         # The outcome's own words already stand under the heading.
-        (f" ({decision.reason})" if said == summary.summary else f": {one_line(said)}", "dim"),
+        ("" if said == summary.summary else f": {one_line(said)}", "dim"),
     )
 
 
