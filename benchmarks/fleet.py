@@ -34,6 +34,6 @@ def measure() -> list[dict[str, object]]:
             return SESSIONS - len({message["session"] for message in listener.on("outcomes")})
 
         with suppress(AssertionError):
-            wait_for(lambda: lost() == 0, 60)
+            wait_for(lambda: lost() == 0, seconds=60)
         name = "Outcomes lost of 1,000, with 20 daemons and the broker killed"
         return [{"name": name, "baseline": None, "stackd": lost(), "unit": "", "target": "0"}]

@@ -26,9 +26,7 @@ def tree(session: str | None, everything: bool, as_json: bool) -> None:
 @click.command()
 @click.option("--session", metavar="ID", help="This session, and not the latest.")
 @click.option("--all", "everything", is_flag=True, help="Every decision, oldest first.")
-@click.option(
-    "--json", "as_json", is_flag=True, help="With rule and scores; an array for --all."
-)
+@click.option("--json", "as_json", is_flag=True, help="With rule and scores; an array for --all.")
 def why(session: str | None, everything: bool, as_json: bool) -> None:
     """Explain the last decision in this project's latest session.
 

@@ -30,7 +30,7 @@ def link(daemon):
 
 
 def connected(daemon):
-    return wait_for(lambda: link(daemon)["connected"], 60)
+    return wait_for(lambda: link(daemon)["connected"], seconds=60)
 
 
 def finish(daemon, session, words="Done."):
@@ -87,13 +87,13 @@ def test_nothing_is_lost_while_the_broker_is_down_or_restarts(tmp_path, broker):
             daemon.kill()
             daemon.start()
             broker.start()
-            wait_for(lambda: "early" in ended(listener), 60)
+            wait_for(lambda: "early" in ended(listener), seconds=60)
             for n in range(20):
                 finish(daemon, f"s{n}")
                 if n == 10:
                     broker.stop(crash=True)
             broker.start()
-            wait_for(lambda: len(ended(listener)) == 21, 60)
+            wait_for(lambda: len(ended(listener)) == 21, seconds=60)
             assert len({message["id"] for message in listener.on("outcomes")}) == 21
         wait_for(lambda: not listener.on("status")[-1]["online"])
 

@@ -11,14 +11,13 @@ from pathlib import Path
 import paho.mqtt.client as mqtt
 
 from tests.support.daemon import wait_for
+from tests.support.host import free_port
 
 
 class Broker:
     def __init__(self, folder, config="allow_anonymous true"):
         self.folder = Path(folder)
-        with socket.socket() as probe:
-            probe.bind(("127.0.0.1", 0))
-            self.port = probe.getsockname()[1]
+        self.port = free_port()
         self.url = f"mqtt://127.0.0.1:{self.port}"
         self.process = None
         (self.folder / "mosquitto.conf").write_text(

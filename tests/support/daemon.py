@@ -7,21 +7,16 @@ import signal
 import socket
 import subprocess
 import sys
-import time
 import uuid
+from functools import partial
 from pathlib import Path
 
 from stackd.store.history import History
+from tests.support import host
 
 STACKD = [sys.executable, "-m", "stackd"]
-
-
-def wait_for(condition, seconds=30):
-    deadline = time.monotonic() + seconds
-    while not (result := condition()):
-        assert time.monotonic() < deadline, "the condition never held"
-        time.sleep(0.01)
-    return result
+# With no host to start, a shorter deadline will do.
+wait_for = partial(host.wait_for, seconds=30)
 
 
 class Connection(http.client.HTTPConnection):
@@ -70,7 +65,7 @@ class Daemon:
     def start(self, command=(*STACKD, "serve")):
         self.process = subprocess.Popen(command, env=self.env, stdin=subprocess.DEVNULL)
         try:
-            wait_for(lambda: self.process.poll() is not None or self.answers(), 60)
+            wait_for(lambda: self.process.poll() is not None or self.answers(), seconds=60)
             assert self.process.poll() is None, "the daemon exited"
         except BaseException:
             self.kill()

@@ -9,6 +9,7 @@ def test_something(host):
 import json
 import os
 import signal
+import socket
 import subprocess
 import sys
 import tempfile
@@ -44,11 +45,19 @@ def binary_folder(version):
 
 def wait_for(condition, what="the condition", seconds=60):
     """Poll until `condition()` is true, and return what it gave."""
-    deadline = time.monotonic() + seconds
+    began = time.monotonic()
     while not (value := condition()):
-        assert time.monotonic() < deadline, f"Gave up waiting for {what}"
-        time.sleep(0.05)
+        waited = time.monotonic() - began
+        assert waited < seconds, f"Gave up waiting for {what}"
+        # Prompt enough for a benchmark's short wait, and cheap in a long one.
+        time.sleep(min(max(waited / 20, 0.01), 0.1))
     return value
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
 
 
 def alive(pid):

@@ -2,9 +2,7 @@
 
 import base64
 import json
-import re
 import secrets
-import socket
 import subprocess
 import threading
 import urllib.parse
@@ -13,37 +11,46 @@ from contextlib import suppress
 
 from stackd import paths
 from stackd.store.history import History
-from tests.support.host import DEADLINE, wait_for
+from tests.support.host import DEADLINE, free_port, wait_for
+
+_DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
 
-class Server:
-    def __init__(self, host, env=None, args=()):
+class Serving:
+    """A running `opencode serve` of either version."""
+
+    def __init__(self, host, password_variable, env=None, args=()):
         self.host = host
-        password = secrets.token_hex(16)
+        password, port = secrets.token_hex(16), free_port()
         self._authorization = "Basic " + base64.b64encode(f"opencode:{password}".encode()).decode()
-        self.log = host.root / f"serve-{secrets.token_hex(4)}.log"
+        self.url, self.log = f"http://127.0.0.1:{port}", host.root / f"serve-{port}.log"
         with self.log.open("w") as log:
             self.process = host.spawn(
-                *("opencode", "serve", "--hostname", "127.0.0.1", "--port", free_port(), *args),
-                env={"OPENCODE_SERVER_PASSWORD": password, **(env or {})},
+                *("opencode", "serve", "--hostname", "127.0.0.1", "--port", port, *args),
+                env={password_variable: password, **(env or {})},
                 stdout=log,
                 stderr=subprocess.STDOUT,
             )
-        self.url = wait_for(
-            lambda: re.search(r"http://127\.0\.0\.1:\d+(?=\s)", self.log.read_text()), "the server"
-        )[0]
+        wait_for(lambda: self.url in self.log.read_text(), "the server")
 
-    def request(self, method, path, body=None, project=None):
-        query = urllib.parse.urlencode({"directory": project or self.host.project})
+    def _call(self, method, path, body):
         request = urllib.request.Request(
-            f"{self.url}{path}?{query}",
+            f"{self.url}{path}",
             None if body is None else json.dumps(body).encode(),
             {"Authorization": self._authorization, "Content-Type": "application/json"},
             method=method,
         )
-        direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-        with direct.open(request, timeout=DEADLINE) as response:
+        with _DIRECT.open(request, timeout=DEADLINE) as response:
             return json.loads(response.read() or "null")
+
+
+class Server(Serving):
+    def __init__(self, host, env=None, args=()):
+        super().__init__(host, "OPENCODE_SERVER_PASSWORD", env, args)
+
+    def request(self, method, path, body=None, project=None):
+        query = urllib.parse.urlencode({"directory": project or self.host.project})
+        return self._call(method, f"{path}?{query}", body)
 
     def session(self, project=None, **body):
         project = project or self.host.project
@@ -146,9 +153,3 @@ class Session:
         outcome = self.outcome(number)
         wait_for(lambda: not self.busy(), "the turn to end")
         return outcome
-
-
-def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]

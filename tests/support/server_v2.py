@@ -1,45 +1,21 @@
 """`opencode serve` (OpenCode 2), and as much of its API as the tests use."""
 
-import base64
 import json
 import secrets
-import subprocess
 import urllib.error
 import urllib.request
 
 import pytest
 
 from tests.support import server
-from tests.support.host import DEADLINE, wait_for
 
 
-class Server:
+class Server(server.Serving):
     def __init__(self, host):
-        self.host = host
-        password = secrets.token_hex(16)
-        self._authorization = "Basic " + base64.b64encode(f"opencode:{password}".encode()).decode()
-        self.log = host.root / "serve.log"
-        port = server.free_port()
-        self.url = f"http://127.0.0.1:{port}"
-        with self.log.open("w") as log:
-            host.spawn(
-                *("opencode", "serve", "--hostname", "127.0.0.1", "--port", port),
-                env={"OPENCODE_PASSWORD": password},
-                stdout=log,
-                stderr=subprocess.STDOUT,
-            )
-        wait_for(lambda: self.url in self.log.read_text(), "the server")
+        super().__init__(host, "OPENCODE_PASSWORD")
 
     def request(self, method, path, body=None):
-        request = urllib.request.Request(
-            f"{self.url}/api{path}",
-            None if body is None else json.dumps(body).encode(),
-            {"Authorization": self._authorization, "Content-Type": "application/json"},
-            method=method,
-        )
-        direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-        with direct.open(request, timeout=DEADLINE) as response:
-            return json.loads(response.read() or "{}").get("data")
+        return (self._call(method, f"/api{path}", body) or {}).get("data")
 
     def session(self, project=None, **body):
         """By default in a project of its own."""
