@@ -52,6 +52,11 @@ def checkpoints_dir(project: Path) -> Path:
     return checkpoints_home() / hashlib.sha256(bytes(project)).hexdigest()[:16]
 
 
+def leases_dir() -> Path:
+    """Each host process keeps a file here locked, by which the daemon learns of its end."""
+    return state_dir() / "leases"
+
+
 def socket_pointer() -> Path:
     """A file that holds the socket's path, for clients whose environment is not the daemon's."""
     return state_dir() / "socket-path"

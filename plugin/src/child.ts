@@ -1,12 +1,12 @@
 // One run of the workspace process, which answers lines of JSON in any order.
 
-import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process"
+import { type ChildProcess, type StdioOptions, spawn } from "node:child_process"
 import type { Socket } from "node:net"
 import { createInterface } from "node:readline"
 import type { Command } from "./manifest.ts"
 import { wellFormed } from "./util.ts"
 
-const LAST_WORDS = 2000
+const ERROR_CHARACTERS = 2000
 
 export interface Answer {
   result?: unknown
@@ -16,17 +16,19 @@ export interface Answer {
 export class Child {
   /** Why the process has ended, once it has. */
   ended: string | undefined
-  private readonly process: ChildProcessWithoutNullStreams
+  private readonly process: ChildProcess
   private readonly waiting = new Map<number, (answer?: Answer) => void>()
   private count = 0
 
-  constructor([program, ...args]: Command) {
+  /** The process gets `lease` as its descriptor 3. */
+  constructor([program, ...args]: Command, lease?: number) {
+    const stdio: StdioOptions = ["pipe", "pipe", "pipe", lease ?? "ignore"]
     // In a group of its own, so that Ctrl-C reaches only the host. It ends when its input closes.
-    this.process = spawn(program, args, { cwd: "/", env: process.env, detached: true })
+    this.process = spawn(program, args, { cwd: "/", env: process.env, detached: true, stdio })
     const { stdin, stdout, stderr } = this.process
     let said = ""
     stderr?.on("data", (chunk) => {
-      said = `${said}${chunk}`.slice(-LAST_WORDS)
+      said = `${said}${chunk}`.slice(-ERROR_CHARACTERS)
     })
     stdin?.on("error", () => {})
     if (stdout) createInterface({ input: stdout }).on("line", (line) => this.hear(line))

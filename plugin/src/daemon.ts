@@ -18,11 +18,11 @@ export function isOlder(version: string, than: string): boolean {
   return version.localeCompare(than, "en", { numeric: true }) < 0
 }
 
-/** The file in which the daemon names its socket, by the rule of stackd/paths.py. */
-function socketPointer(): string {
+/** By the rule of stackd/paths.py. */
+export function stateFolder(): string {
   const named = process.env.XDG_STATE_HOME ?? ""
   const state = isAbsolute(named) ? named : join(homedir(), ".local/state")
-  return join(state, "stackd/socket-path")
+  return join(state, "stackd")
 }
 
 export class Daemon {
@@ -33,7 +33,7 @@ export class Daemon {
   /** Throws when nothing answers. */
   async request<T>(path: string, ms: number, body?: object): Promise<Answer<T>> {
     try {
-      this.socket ??= readFileSync(socketPointer(), "utf8").trim()
+      this.socket ??= readFileSync(join(stateFolder(), "socket-path"), "utf8").trim()
       const response = await fetch(`http://localhost${path}`, {
         unix: this.socket,
         method: body ? "POST" : "GET",

@@ -14,6 +14,7 @@ export class Outbox {
   constructor(
     private readonly link: Link,
     private readonly project: string,
+    private readonly lease?: string,
   ) {}
 
   get down(): boolean {
@@ -65,6 +66,6 @@ export class Outbox {
   }
 
   private address(session: string) {
-    return { id: randomUUID(), project: this.project, session, at: Date.now() }
+    return { id: randomUUID(), project: this.project, session, at: Date.now(), lease: this.lease }
   }
 }

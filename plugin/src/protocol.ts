@@ -23,6 +23,7 @@ export interface BaseEvent {
   expires?: number | null
   late?: boolean
   follows?: boolean
+  lease?: string
 }
 
 export interface CheckFinished {
@@ -126,6 +127,10 @@ export interface Halt {
   session: string
 }
 
+export interface HostGone {
+  type: "host.gone"
+}
+
 export interface Message {
   key: string
   role: "user" | "assistant" | "tool"
@@ -168,6 +173,11 @@ export interface PermitAnswered {
 export interface Prompt {
   do: "prompt"
   text: string
+}
+
+export interface QuestionChanged {
+  type: "question.changed"
+  text?: string
 }
 
 export interface Ran {
@@ -234,7 +244,7 @@ export interface RunCheck {
 
 export interface RunEnded {
   type: "run.ended"
-  reason: "limit" | "interrupted" | "host_error" | "no_decision" | "unanswered" | "unproven"
+  reason: "limit" | "interrupted" | "host_gone" | "host_error" | "no_decision" | "unanswered" | "unproven"
   summary: string
   evidence?: string[]
   question?: string | null
@@ -389,6 +399,8 @@ export type Event =
   | PermitAnswered
   | WaitFinished
   | ContinuationFailed
+  | QuestionChanged
+  | HostGone
   | RunEnded
   | RequestBuilding
   | Compaction

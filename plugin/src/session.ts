@@ -5,6 +5,7 @@ import type { Host } from "./host.ts"
 import { announce, carryOut, type Hands } from "./orders.ts"
 import type { Outbox } from "./outbox.ts"
 import type { Event, Message, Reply, SessionOpened, View } from "./protocol.ts"
+import { Questions } from "./questions.ts"
 import type { Intent, Step, Turn } from "./reports.ts"
 import { clip, within } from "./util.ts"
 import { fit } from "./view.ts"
@@ -33,6 +34,8 @@ export class Session {
   /** The running turn must end before its next request to the model. */
   halted = false
   view: View = {}
+  /** `stackd run` answers each at once, so under it nobody is waited for. */
+  readonly questions = new Questions((event) => this.top.opened.run || this.tell(event))
   private wants: Reply["wants"]
   private checkpoints: Reply["checkpoints"]
   private cancel = new AbortController()
@@ -131,6 +134,7 @@ export class Session {
 
   private async reportEnd(turn: Turn, hands: Hands, since: AbortSignal) {
     const untilNextMessage = this.signal
+    this.questions.clear()
     const { files, changed } = await this.shared.workspace.scan(this.id, "stop")
     const saved = await this.save("stop", untilNextMessage)
     if (since.aborted && (turn.finish ?? "stop") === "stop") return undefined

@@ -1,6 +1,7 @@
 // What every adapter starts from: one project's daemon, workspace and sessions.
 
 import type { Host } from "./host.ts"
+import { Lease } from "./lease.ts"
 import { Link } from "./link.ts"
 import { type Manifest, readManifest, type Tool } from "./manifest.ts"
 import { Outbox } from "./outbox.ts"
@@ -18,12 +19,17 @@ export class Supervisor {
     const manifest = readManifest()
     const workspace = new Workspace([...manifest.workspace, directory], host)
     const link = new Link(manifest, host)
-    let [place, profile] = await Promise.all([workspace.hello(), link.connect(root)])
+    const lease = new Lease()
+    let [place, profile] = await Promise.all([
+      workspace.hello(lease.descriptor),
+      link.connect(root),
+    ])
     place ??= { project: root }
     if (place.project !== root && !link.down) profile = await link.connect(place.project)
     const tools = manifest.tools.filter((tool) => tool.core || profile === "full")
     host.log("=== STACK PLUGIN INITIALIZED ===")
-    return new Supervisor(host, manifest, tools, place, workspace, new Outbox(link, place.project))
+    const outbox = new Outbox(link, place.project, place.leased ? lease.name : undefined)
+    return new Supervisor(host, manifest, tools, place, workspace, outbox, lease)
   }
 
   private constructor(
@@ -34,6 +40,7 @@ export class Supervisor {
     private readonly place: Place,
     readonly workspace: Workspace,
     readonly outbox: Outbox,
+    private readonly lease: Lease,
   ) {}
 
   /** The session, if this process has opened it. */
@@ -81,6 +88,7 @@ export class Supervisor {
   async close(): Promise<void> {
     await Promise.all([...this.sessions.values()].map((session) => session.interrupt()))
     await this.outbox.close()
+    this.lease.release()
     await this.workspace.close()
   }
 }

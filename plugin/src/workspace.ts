@@ -30,6 +30,8 @@ export interface Place {
   project: string
   folder?: string
   run?: Run | null
+  /** The lease is locked. */
+  leased?: boolean
 }
 
 export type Waited = Pick<WaitFinished, "status" | "output">
@@ -42,6 +44,7 @@ export class Workspace {
   private child: Child | undefined
   /** While it is down nobody waits for it. */
   private down = false
+  private lease: number | undefined
   private nextTry = 0
   private closed = false
   private trouble = ""
@@ -53,8 +56,12 @@ export class Workspace {
     private readonly patience = PATIENCE_MS,
   ) {}
 
-  hello(): Promise<Place | undefined> {
-    return this.ask({ do: "hello" })
+  /** The first request. With `lease`, the process also locks that open file. */
+  async hello(lease?: number): Promise<Place | undefined> {
+    this.lease = lease
+    const place = await this.ask<Place>({ do: "hello", lease: lease !== undefined })
+    this.lease = undefined
+    return place
   }
 
   async scan(session: string, at?: "message" | "stop"): Promise<Scanned> {
@@ -157,7 +164,7 @@ export class Workspace {
 
   private async send(request: Request, ms: number, signal?: AbortSignal) {
     try {
-      if (!this.child || this.child.ended) this.child = new Child(this.command)
+      if (!this.child || this.child.ended) this.child = new Child(this.command, this.lease)
     } catch (error) {
       this.trouble = describe(error)
       return undefined

@@ -134,12 +134,15 @@ def _spawn() -> dict[str, Any]:
     import subprocess
     import threading
 
+    env = {k: v for k, v in os.environ.items() if not k.startswith(_NOT_INHERITED)}
+    # Others share the daemon, so it outlives a run that starts it (see workspace/keeper.py).
+    env["STACKD_DETACHED"] = "1"
     output = paths.state_dir() / "start.log"
     with output.open("wb") as errors:
         child = subprocess.Popen(
             [*isolated("stackd.__main__", "main"), "serve"],
             cwd="/",
-            env={k: v for k, v in os.environ.items() if not k.startswith(_NOT_INHERITED)},
+            env=env,
             stdin=subprocess.DEVNULL,
             stdout=subprocess.DEVNULL,
             stderr=errors,

@@ -9,6 +9,7 @@ from stackd.core import (
     messages,
     opening,
     outcome,
+    presence,
     progress,
     start,
     steering,
@@ -74,6 +75,8 @@ def _context_of(project: Project, event: Event, rules: Rules, reply: Reply) -> E
 def _in_session(ctx: EventContext) -> None:
     session, event, reply = ctx.session, ctx.event, ctx.reply
     limits.count_time(ctx.top, event)
+    if event.lease and event.lease != session.lease and event.type != "host.gone":
+        session.lease = event.lease
     if session.parent:
         session.updated_at = event.at
         subagents.on_event(ctx, is_message=event.type in ("user.message", "model.finished"))
@@ -144,6 +147,8 @@ _HANDLERS: dict[str, Callable[[EventContext, Any], None]] = {
     "steered": steering.on_session,
     "work.starting": start.on_start,
     "run.ended": outcome.on_run_ended,
+    "host.gone": presence.on_host_gone,
+    "question.changed": presence.on_question,
     "step.finished": steps.on_step,
     "model.finished": steps.on_model,
     "todos.updated": steps.on_todos,

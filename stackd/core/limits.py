@@ -11,7 +11,7 @@ _LONGEST_COMMAND_MS = 60 * 60 * 1000
 
 
 def count_time(session: Session, event: Event) -> None:
-    if session.running and session.updated_at:
+    if session.running and session.updated_at and event.type != "host.gone":
         measured = event.duration_ms if isinstance(event, CheckFinished) else 0
         if isinstance(event, StepFinished) and event.tool == "bash":
             measured = min(event.duration_ms, _LONGEST_COMMAND_MS)

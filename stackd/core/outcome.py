@@ -20,7 +20,13 @@ _LEVELS: dict[Outcome, Literal["info", "success", "warning", "error"]] = {
 }
 _BLOCKS_THE_FRAME = (Reason.STALLED, Reason.LIMIT, Reason.STAGNATION, Reason.COMPACTIONS)
 # After these the host may take the turn up again without a message from the user.
-_TEMPORARY_REASONS = (Reason.DONE, Reason.QUESTION_OPEN, Reason.PAUSED, Reason.LATE)
+_TEMPORARY_REASONS = (
+    Reason.DONE,
+    Reason.QUESTION_OPEN,
+    Reason.PAUSED,
+    Reason.LATE,
+    Reason.HOST_GONE,
+)
 
 
 def conclude(

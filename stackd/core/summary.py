@@ -5,6 +5,7 @@ from typing import Literal, cast
 
 from pydantic import BaseModel
 
+from stackd.core.presence import shown_ending
 from stackd.events.inbound import Todo
 from stackd.events.outbound import Findings, Grade, Outcome
 from stackd.policy.model import Level
@@ -78,7 +79,7 @@ class SessionSummary(BaseModel):
 def summarize(project: Project, session_id: str, rules: Rules) -> SessionSummary:
     session = project.sessions[session_id]
     top = project.top_of(session)
-    policy, ending, spent = rules.for_session(top), session.ending, session.spent
+    policy, ending, spent = rules.for_session(top), shown_ending(session), session.spent
     found = ending or Findings()
     root, active = project.tree.get(session.root), project.tree.get(session.active)
     commands = [*session.task.checks, *([active.check] if active and active.check else [])]
@@ -126,7 +127,8 @@ def summarize(project: Project, session_id: str, rules: Rules) -> SessionSummary
 
 
 def state_of(session: Session) -> State:
-    return session.ending.outcome if session.ending else cast(State, session.phase)
+    ending = shown_ending(session)
+    return ending.outcome if ending else cast(State, session.phase)
 
 
 def _check(session: Session, command: str) -> CheckState:

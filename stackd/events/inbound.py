@@ -27,6 +27,8 @@ class BaseEvent(BaseModel):
     """Nobody waits for the reply, so the event must not act. Also set from `expires`."""
     follows: bool = False
     """The daemon has answered earlier events of this session, so it should know the session."""
+    lease: Annotated[str, Field(pattern=r"^[0-9a-f]{0,32}$")] = ""
+    """A file in the state folder's `leases`, which the sender keeps locked while it lives."""
 
 
 class Tests(BaseModel):
@@ -282,11 +284,27 @@ class ContinuationFailed(BaseEvent):
     error: str = ""
 
 
+class QuestionChanged(BaseEvent):
+    """In mid-turn, the host has begun or ceased to wait for the person."""
+
+    type: Literal["question.changed"] = "question.changed"
+    text: str = ""
+    """The questions with their options, or the permissions that it asks for. Empty for none."""
+
+
+class HostGone(BaseEvent):
+    """The process that held `lease` has ended. The daemon makes this event itself."""
+
+    type: Literal["host.gone"] = "host.gone"
+
+
 class RunEnded(BaseEvent):
     """`stackd run` has ended otherwise than the daemon decided, or before it did. Never done."""
 
     type: Literal["run.ended"] = "run.ended"
-    reason: Literal["limit", "interrupted", "host_error", "no_decision", "unanswered", "unproven"]
+    reason: Literal[
+        "limit", "interrupted", "host_gone", "host_error", "no_decision", "unanswered", "unproven"
+    ]
     summary: str
     evidence: list[str] = []
     question: str | None = None
@@ -368,6 +386,8 @@ Event = (
     | PermitAnswered
     | WaitFinished
     | ContinuationFailed
+    | QuestionChanged
+    | HostGone
     | RunEnded
     | RequestBuilding
     | Compaction

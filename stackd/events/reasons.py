@@ -65,6 +65,7 @@ class Reason(StrEnum):
     SET_ASIDE = "set_aside", "stop", "stopped"
     UNDONE = "undone", "stop", "stopped"
     INTERRUPTED = "interrupted", "stop", "stopped"
+    HOST_GONE = "host_gone", "stop", "stopped"
 
     PROVIDER_ERROR = "provider_error", "stop", "error"
     CHECK_CANNOT_RUN = "check_cannot_run", "stop", "error"

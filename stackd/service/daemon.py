@@ -13,6 +13,7 @@ from aiohttp import web
 from stackd import __version__, paths
 from stackd.service import systemd
 from stackd.service.chores import Chores
+from stackd.service.leases import Leases
 from stackd.service.member import Member
 from stackd.service.policies import Policies
 from stackd.service.routes import Routes
@@ -44,6 +45,7 @@ async def run(listener: socket.socket) -> None:
         }
         fleet = Member(supervisor)
         parts.push_async_callback(fleet.close)
+        Leases(supervisor)
         routes.facts += [lambda: facts, fleet.facts]
 
         await _listen(parts, routes, listener)

@@ -242,6 +242,8 @@ class Session(BaseModel):
     cannot: list[str] = []
     started_at: int = 0
     updated_at: int = 0
+    lease: str = ""
+    """That of the host process which sent the latest event."""
     opened: bool = True
     """False from the loss of its record until the host has opened it again."""
     lost: bool = False
@@ -270,6 +272,8 @@ class Session(BaseModel):
     """A question in the last words of a turn since the user's message."""
     question: str = ""
     """Those last words, whole."""
+    asking: dict[str, str] = {}
+    """What the host waits for the person to answer in mid-turn, by the session that asks."""
     last_decision: str = ""
     held: dict[str, Held] = {}
 
@@ -338,6 +342,8 @@ class Session(BaseModel):
         if (ending is not None) != (phase in WITH_OUTCOME):
             raise ValueError(f"the phase {phase} does not go with the outcome {ending}")
         self.phase, self.ending = phase, ending
+        if not self.running:
+            self.asking = {}
 
     def drop_held_stops(self, and_baseline: bool = False) -> None:
         """The session has moved on, so a stop that is still being decided must not act."""

@@ -5,15 +5,17 @@ import sys
 from pathlib import Path
 
 from stackd.workspace import handover
+from stackd.workspace.keeper import DETACHED
 
 # In the C locale, Python sets LC_CTYPE to one of these as it starts (PEP 538).
 _COERCED = ("C.UTF-8", "C.utf8", "UTF-8")
 
 
 def environment() -> dict[str, str]:
-    """This process's environment, less the handover and what Python added to it."""
+    """This process's environment, less stackd's own variables and what Python added to it."""
     env = dict(os.environ)
     env.pop(handover.VARIABLE, None)
+    env.pop(DETACHED, None)
     if env.get("LC_CTYPE") in _COERCED:
         given = _given_ctype(env.pop("LC_CTYPE"))
         if given is not None:

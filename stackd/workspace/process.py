@@ -17,6 +17,7 @@ from stackd.workspace import keeper
 from stackd.workspace.environment import environment
 
 SHELL = shutil.which("/bin/bash") or shutil.which("bash") or "/bin/sh"
+KEEPER = [sys.executable, "-I", "-S", keeper.__file__]
 OUTPUT_BYTES = 32_000
 _POLL_S = 0.05
 # How long a keeper may take to end its command.
@@ -54,9 +55,9 @@ def execute(
         high = fcntl.fcntl(low, fcntl.F_DUPFD_CLOEXEC, _FIRST_REPORT_FD)
         stack.callback(os.close, high)
         variables = {**environment(), **(env or {}), "PWD": root}
-        order = marshal.dumps(([SHELL, "-c", script(high)], variables))
+        order = marshal.dumps(([SHELL, "-c", script(high)], variables, None))
         child = subprocess.Popen(
-            [sys.executable, "-I", "-S", keeper.__file__],
+            KEEPER,
             cwd=root,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,

@@ -1,6 +1,8 @@
 """Reads the plugin's requests as JSON lines, and answers each from the right thread."""
 
+import fcntl
 import json
+import os
 import sys
 import threading
 from collections.abc import Callable
@@ -12,6 +14,7 @@ from typing import Any
 from stackd.workspace.requests import Result, Workspace
 
 _ENDING_S = 3
+_LEASE_FD = 3
 _NUMBER = (int, float)
 
 Id = int | str
@@ -88,7 +91,8 @@ class Server:
         workspace, get = self._workspace, partial(_field, request)
         match request.get("do"):
             case "hello":
-                return workspace.hello()
+                leased = {"leased": _lock_lease()} if get("lease", bool, False) else {}
+                return workspace.hello() | leased
             case "scan":
                 return workspace.scan(get("session", str, ""), get("at", str, ""))
             case "step":
@@ -122,6 +126,14 @@ class Server:
                 return workspace.notify(get("command", str), get("env", dict, {}))
             case unknown:
                 raise ValueError(f"unknown request: {unknown!r}")
+
+
+def _lock_lease() -> bool:
+    """Lock the file that the plugin has passed on. The plugin's own descriptor keeps the lock."""
+    with suppress(OSError), os.fdopen(_LEASE_FD, "wb") as lease:
+        fcntl.flock(lease, fcntl.LOCK_EX)
+        return True
+    return False
 
 
 def _field(request: Request, name: str, kind: type | tuple[type, ...], default: Any = None) -> Any:

@@ -10,6 +10,7 @@ from typing import Any, Literal, NotRequired, TypedDict
 
 from stackd.workspace import pipes, problems, syntax
 from stackd.workspace.environment import environment
+from stackd.workspace.keeper import DETACHED
 from stackd.workspace.process import SHELL, Ended, execute
 
 _CANNOT_START = (127, 126)
@@ -121,7 +122,7 @@ def notify(command: str, root: str, env: dict[str, str]) -> None:
     child = subprocess.Popen(
         ["/bin/sh", "-c", _NOTIFY, SHELL, command],
         cwd=root,
-        env={**environment(), "PWD": root, **values},
+        env={**environment(), "PWD": root, **values, DETACHED: "1"},
         stdin=subprocess.DEVNULL,
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,

@@ -146,3 +146,31 @@ def test_what_a_stop_hook_of_the_users_writes_after_the_pass_is_checked_too(host
     result = host.json("run", "Write ok", "--check", "grep -q good ok", check=False)
     assert (result["exit_status"], result["reason"]) == (1, "unproven")
     assert "passes" not in " ".join(result["evidence"])
+
+
+def test_a_question_or_a_permission_prompt_needs_you_until_it_is_answered(host):
+    working = threading.Event()
+    outside = call("write", filePath=str(host.root / "outside"), content="x")
+    script = host.model.script([ASKS, outside, say("Done.", until=working)])
+    asking = ("--input-format=stream-json", "--permission-prompt-tool=stdio")
+    window = host.spawn(*host.run_command(*asking), stdin=subprocess.PIPE)
+
+    def send(kind, **fields):
+        print(json.dumps({"type": kind, **fields}), file=window.stdin, flush=True)
+
+    def shown():
+        [latest, *_] = host.json("status")["sessions"]
+        return latest["state"], latest["question"]
+
+    send("user", message={"role": "user", "content": "Paint it"})
+    requests = (e for e in map(json.loads, window.stdout) if e["type"] == "control_request")
+    for text in ("Which?\n- Red: Warm\n- Blue: Cold", f"Allow Write: {host.root}/outside"):
+        answer = {"subtype": "success", "request_id": next(requests)["request_id"]}
+        wait_for(lambda text=text: shown() == ("needs_you", text), text)
+        send(
+            "control_response",
+            response=answer | {"response": {"behavior": "deny", "message": "No"}},
+        )
+    wait_for(lambda: len(script.requests) == 3)
+    assert shown() == ("working", None)
+    working.set()

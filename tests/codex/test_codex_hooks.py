@@ -129,3 +129,24 @@ def test_the_shared_server_does_not_give_one_windows_check_to_all(window):
     shared = Window(window.host, *parent, env={"STACK_CHECK": "false"})
     assert "STACK_CHECK is ignored" in shared.begin("shared", "Hi")["systemMessage"]
     assert "decision" not in shared.hook("Stop", last_assistant_message="Hello.")
+
+
+def test_a_question_or_a_permission_prompt_needs_you_until_its_call_ends(window):
+    def shown():
+        [latest, *_] = window.host.json("status")["sessions"]
+        return latest["state"], latest["question"]
+
+    window.begin("asking", "Paint it")
+    asked = {"id": "c", "question": "Which?", "options": [{"label": "Red", "description": "Warm"}]}
+    call = {"tool_name": "request_user_input", "tool_input": {"questions": [asked]}}
+    window.hook("PreToolUse", **call)
+    wait_for(lambda: shown() == ("needs_you", "Which?\n- Red: Warm"))
+    window.hook("PostToolUse", **call)
+    assert shown() == ("working", None)
+
+    window.hook("PermissionRequest", tool_name="Bash", tool_input={"command": "rm -r build"})
+    wait_for(lambda: shown() == ("needs_you", "Allow Bash: rm -r build"))
+    # No hook follows a refusal, but the transcript shows that the reply's calls are over.
+    window.write("event_msg", type="token_count")
+    window.hook("PreToolUse", tool_name="view_image", tool_input={})
+    wait_for(lambda: shown() == ("working", None))

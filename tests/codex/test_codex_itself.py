@@ -24,7 +24,7 @@ def test_only_approved_hooks_run_and_stackds_run_once(make_host):
     )
     listed = listing.ask(["codex"], host.project, host.env)["hooks"]
     trust(host, {h["key"]: h["currentHash"] for h in listed if "echo appr" in h.get("command", "")})
-    assert "Codex skips 8 of stackd's 8 hooks" in host.stackd("doctor", check=False).stdout
+    assert "Codex skips 9 of stackd's 9 hooks" in host.stackd("doctor", check=False).stdout
 
     # A run needs no approval of stackd's hooks, and gives none to another hook or to a command.
     before = config.read_bytes()
@@ -40,7 +40,7 @@ def test_only_approved_hooks_run_and_stackds_run_once(make_host):
 
     host.stackd("install", "--offline", "--project")
     ours, _ = listing.ours("codex", host.project, env=host.env)
-    assert len(ours) == 16
+    assert len(ours) == 18
     trust(host, {hook.key: hook.hash for hook in ours})
     host.model.script([subagent("Look"), error(429)])
     host.model.script(["Seen."], when="Look")

@@ -1,9 +1,13 @@
 """The same cases on every real host. Only what a host declares that it `cannot` do differs."""
 
 import os
+import secrets
 import signal
+import subprocess
+import sys
 import threading
-from itertools import pairwise
+from contextlib import suppress
+from itertools import pairwise, product
 
 from stackd.host.scripted import bash, call, say
 from stackd.store.history import History
@@ -96,6 +100,57 @@ def test_an_interrupt_ends_a_running_check_and_nothing_is_continued(case):
     wait_for(lambda: not alive(sleeper), "the check to die", seconds=20)
     assert actions(session.decisions()) == ["stopped"]
     assert len(script.requests) == 2
+
+
+def running(mark):
+    """The commands that hold this text. A sandbox's own process ids would mean nothing here."""
+    listed = subprocess.run(["ps", "-Aww", "-o", "args="], capture_output=True, text=True).stdout
+    return [command for command in listed.splitlines() if mark in command]
+
+
+def shown(case):
+    """The state of the project's one session, as `status` and `watch` have it."""
+    sessions = case.host.json("status", cwd=case.project)["sessions"]
+    return next(each["state"] for each in sessions if each["project"] == str(case.project))
+
+
+def test_a_run_that_is_killed_leaves_nothing_running_and_shows_as_stopped(case):
+    mark = f"{secrets.randbelow(10**9):09}"
+    detach = f"import subprocess as s; s.Popen(['sleep', '91.{mark}'], start_new_session=True)"
+    steps = [bash(f'{sys.executable} -c "{detach}" >/dev/null 2>&1; touch made'), CLAIM]
+    case.host.model.script(steps, when=mark)
+    check = f"test -e made && sleep 92.{mark}"
+    command = case.host.stackd_command("run", f"Build item {mark}", "--check", check)
+    run = case.host.spawn(*command, cwd=case.project)
+    wait_for(lambda: f"sleep 92.{mark}" in running(mark), "the check")
+    # Codex's sandbox ends such a process with its command.
+    assert f"sleep 91.{mark}" in running(mark) or case.host.name == "codex"
+    run.kill()
+
+    wait_for(lambda: not running(mark), "the processes to end", seconds=20)
+    wait_for(lambda: shown(case) == "stopped")
+
+
+def test_a_host_that_is_killed_in_mid_turn_shows_as_stopped(case):
+    task, never = f"Build item {secrets.token_hex(4)}", threading.Event()
+    script = case.host.model.script([write("made"), say(CLAIM, until=never)], when=task)
+    host = case.host.spawn(*case.host.run_command(task), cwd=case.project)
+    wait_for(lambda: len(script.requests) == 2)
+    assert shown(case) == "working"
+    # As in a power cut, no part of the host or of stackd's adapter has time to say anything.
+    listed = subprocess.check_output(["ps", "-A", "-o", "pid=,ppid="], text=True)
+    family, pairs = [host.pid], [list(map(int, line.split())) for line in listed.splitlines()]
+    for member in family:
+        family += [pid for pid, parent in pairs if parent == member]
+    for number, pid in product(
+        (signal.SIGSTOP, signal.SIGKILL), {*family} - {case.host.daemon_pid()}
+    ):
+        with suppress(ProcessLookupError):
+            os.kill(pid, number)
+
+    wait_for(lambda: shown(case) == "stopped")
+    never.set()
+    assert case.host.decisions(cwd=case.project)[-1]["reason"] == "host_gone"
 
 
 def test_an_agents_check_runs_only_where_the_host_can_permit_it_and_tokens_are_limited(case):

@@ -5,7 +5,6 @@ import os
 import re
 import shlex
 import signal
-from threading import Event
 
 import pytest
 
@@ -240,20 +239,17 @@ def test_an_interrupted_run_leaves_no_process_behind(make_host, version, during,
     wait_for(lambda: not any(map(alive, sleeper_and_host)), "the processes to end", seconds=20)
 
 
-@pytest.mark.parametrize("victim", ["stackd run", "OpenCode"])
-def test_killing_one_of_the_two_ends_the_other(host, victim):
-    pid = host.root / "tmp" / "pid"
-    script = host.model.script([bash(f"echo $PPID > {pid}"), say("Never sent.", until=Event())])
-    process = host.spawn("stackd", "run", "Mend it", "--check", "true")
-    wait_for(lambda: len(script.requests) == 2)
-    opencode = int(pid.read_text())
-    os.kill(opencode if victim == "OpenCode" else process.pid, signal.SIGKILL)
-    printed, _ = process.communicate(timeout=60)
+def test_a_run_whose_host_is_killed_is_stopped_and_ends_the_agents_command(host):
+    pids = host.root / "tmp" / "pids"
+    host.model.script([bash(f"echo $$ $PPID > {pids}; exec sleep 100")])
+    process = host.spawn("stackd", "run", "--json", "Mend it", "--check", "true")
+    command, opencode = map(int, wait_for(lambda: pids.exists() and pids.read_text().split()))
+    os.kill(opencode, signal.SIGKILL)
+    result = json.loads(process.communicate(timeout=60)[0])
 
-    wait_for(lambda: not alive(opencode), "OpenCode to end", seconds=20)
-    if victim == "OpenCode":
-        assert process.returncode == 1
-        assert "not shown to be done" in printed
+    assert (process.returncode, result["outcome"]) == (6, "stopped")
+    assert stored(host, result) == ("stopped", "host_gone")
+    assert not alive(command)
 
 
 def test_the_demo_is_seen_through_and_leaves_nothing_behind(make_host):

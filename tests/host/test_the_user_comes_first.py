@@ -78,6 +78,7 @@ def test_a_pause_by_command_or_by_words_lasts_through_restarts(host):
 def test_an_open_or_dismissed_question_is_not_continued(case):
     session, script = case.start([todos("pending"), QUESTION])
     [question] = wait_for(lambda: session.pending("question"))
+    wait_for(lambda: session.shown() == ("needs_you", "Which database?\n- Postgres\n- SQLite"))
     assert actions(session.decisions()) == []
 
     case.server.request("POST", f"/question/{question['id']}/reject", {}, case.project)
@@ -90,6 +91,7 @@ def test_a_refused_permission_is_not_continued(case):
     case.configure(permission={"bash": {"rm *": "ask"}})
     session, _ = case.start([todos("pending"), bash("rm README.md")])
     [asked] = wait_for(lambda: session.pending("permission"))
+    wait_for(lambda: session.shown() == ("needs_you", "Allow bash: rm README.md"))
     reply = f"/permission/{asked['id']}/reply"
     case.server.request("POST", reply, {"reply": "reject"}, case.project)
 

@@ -10,6 +10,8 @@ import urllib.request
 from contextlib import suppress
 
 from stackd import paths
+from stackd.core.presence import shown_ending
+from stackd.core.summary import state_of
 from stackd.store.history import History
 from tests.support.host import DEADLINE, free_port, wait_for
 
@@ -133,6 +135,13 @@ class Session:
         with History.open(self.server.host.database) as history:
             decisions = history.decisions(str(paths.project_root(self.project)), self.id)
         return [decision.model_dump() for decision in decisions]
+
+    def shown(self):
+        """Its state and its question, as `status` and `watch` have them."""
+        with History.open(self.server.host.database) as history:
+            session = history.session(str(paths.project_root(self.project)), self.id)
+        ending = shown_ending(session)
+        return state_of(session), ending and ending.question
 
     def reasons(self):
         return [decision["reason"] for decision in self.decisions()]

@@ -73,6 +73,7 @@ def test_an_agents_command_obeys_deny_and_ask(session):
     for decision, command in (("once", "touch asked-once"), ("reject", "touch asked-twice")):
         [asked] = wait_for(lambda: session.pending("permission"), "a permission request")
         assert (asked["action"], asked["resources"]) == ("shell", [command])
+        wait_for(lambda text=command: session.shown() == ("needs_you", f"Allow shell: {text}"))
         assert not (session.project / command.split()[1]).exists()
         session.request("POST", f"/permission/{asked['id']}/reply", {"decision": decision})
 
@@ -89,6 +90,9 @@ def test_a_dismissed_question_and_a_provider_error_end_supervision(session):
     script = session.script([push(), call("question", questions=[QUESTION]), error(401)])
     session.send(session.id)
     [form] = wait_for(lambda: session.pending("form"), "the question")
+    wait_for(lambda: session.shown()[0] == "needs_you")
+    assert QUESTION["question"] in session.shown()[1]
+    assert all(f"- {option['label']}" in session.shown()[1] for option in QUESTION["options"])
     session.request("DELETE", f"/form/{form['id']}")
     assert session.outcome()["reason"] == "dismissed"
 

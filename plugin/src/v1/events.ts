@@ -42,10 +42,18 @@ export async function onEvent(app: App, event: Event, latch: Latch): Promise<voi
       break
     case "question.asked":
       chat.questions.add(event.properties.id)
+      chat.session.questions.ask(event.properties.id, event.properties.questions)
       break
+    case "permission.asked": {
+      const { id, permission, patterns } = event.properties
+      chat.session.questions.askPermission(id, permission, patterns)
+      break
+    }
+    case "permission.replied":
     case "question.replied":
     case "question.rejected":
       chat.questions.delete(event.properties.requestID)
+      chat.session.questions.answered(event.properties.requestID)
       break
     case "session.status":
       chat.busy = event.properties.status.type !== "idle"

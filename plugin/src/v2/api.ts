@@ -96,6 +96,18 @@ export interface Spent {
   tokens?: Tokens
 }
 
+/** What the question tool, or an MCP server, asks the person. */
+export interface Form {
+  id: string
+  sessionID: string
+  fields: {
+    key: string
+    title?: string
+    description?: string
+    options?: { label: string; description?: string }[]
+  }[]
+}
+
 /** The data of each session event, apart from its `sessionID`. */
 export interface Events {
   "session.inbox.enqueued": { inboxID: string }
@@ -115,8 +127,11 @@ export interface Events {
   "session.revert.cleared": object
   "session.moved": object
   "session.deleted": object
-  "permission.replied": { reply: string }
-  "form.cancelled": object
+  "permission.asked": { id: string; action: string; resources: string[] }
+  "permission.replied": { requestID: string; reply: string }
+  "form.created": { form: Form }
+  "form.replied": { id: string }
+  "form.cancelled": { id: string }
 }
 
 export interface RpcDefinition {

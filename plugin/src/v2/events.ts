@@ -75,10 +75,22 @@ function handlers(adapter: Adapter, stops: Stops): Handlers {
     "session.step.failed": (tracked, data) => countIdle(tracked, data) || spend(tracked, data),
     // A reply with nothing in it is retried without a failed step.
     "session.retry.scheduled": countIdle,
-    "permission.replied"(tracked, { reply }) {
+    "permission.asked": ({ session }, { id, action, resources }) =>
+      session.questions.askPermission(id, action, resources),
+    "permission.replied"(tracked, { requestID, reply }) {
+      tracked.session.questions.answered(requestID)
       if (reply === "reject") tracked.declined = "refused"
     },
-    "form.cancelled"(tracked) {
+    "form.created"({ session }, { form }) {
+      const questions = form.fields.map(({ description, title, key, options }) => ({
+        question: description || title || key,
+        options,
+      }))
+      session.questions.ask(form.id, questions)
+    },
+    "form.replied": ({ session }, { id }) => session.questions.answered(id),
+    "form.cancelled"(tracked, { id }) {
+      tracked.session.questions.answered(id)
       tracked.declined = "dismissed"
     },
     "session.execution.succeeded": (tracked) => stops.succeeded(tracked),
@@ -108,7 +120,7 @@ export async function followEvents(adapter: Adapter, stops: Stops, signal: Abort
   const table = handlers(adapter, stops)
 
   const handle = adapter.supervisor.guard("event", async (type: keyof Events, data: object) => {
-    const { sessionID } = data as { sessionID: string }
+    const { sessionID } = ("form" in data ? data.form : data) as { sessionID: string }
     // An undo may be the first that this process hears of a resumed session.
     const opens = type.startsWith("session.revert.") && (await adapter.isOurs(sessionID))
     const tracked = await (opens ? adapter.open(sessionID) : adapter.find(sessionID))

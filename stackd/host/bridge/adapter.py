@@ -21,15 +21,17 @@ from typing import ClassVar, NamedTuple
 from stackd import paths
 from stackd.host.bridge.cancel import Cancel
 from stackd.host.bridge.commands import HOOK_TOOL, PREFIX
-from stackd.host.bridge.link import Link
+from stackd.host.bridge.link import Link, take_lease
 from stackd.host.bridge.mcp import Json, Refused, encode
 from stackd.host.bridge.project import Project
 from stackd.host.bridge.session import Session
 from stackd.host.bridge.transcript import Transcript
-from stackd.text import printable
+from stackd.host.questions import questions_text
+from stackd.text import one_line, printable
 
 HALTED = "stackd has ended this turn. Call no more tools, and say in one line where you are."
 _USERS_ONLY = "Only the user can give stackd a command. Begin that text in another way."
+_TURN_MOVES_ON = ("UserPromptSubmit", "PostToolBatch", "Stop", "SubagentStop")
 _log = logging.getLogger(__name__)
 
 
@@ -58,6 +60,8 @@ class Adapter(ABC):
     """As `--host` takes it."""
     title: ClassVar[str]
     cannot: ClassVar[tuple[str, ...]] = ("fold", "permit", "cost")
+    question_tool: ClassVar[str] = ""
+    """The tool that holds the agent until the person has answered."""
     filters_environment: ClassVar[bool] = False
     """The host hides variables from its servers, so they are read from its own process."""
     command: ClassVar[re.Pattern[str]] = re.compile(r"\s*(?:/stack(?!\S)|stackd:)")
@@ -67,7 +71,7 @@ class Adapter(ABC):
         self.serving = serving
         """False in a `command_hook`, which speaks for a session without opening it again."""
         self.host = self.name
-        self.link = Link(self._on_outage)
+        self.link = Link(self._on_outage, take_lease() if serving else "")
         self.sessions: dict[str, Session] = {}
         self._projects: dict[Path, Project] = {}
         self._transcripts: dict[tuple[str, str], Transcript] = {}
@@ -164,7 +168,19 @@ class Adapter(ABC):
             if step["tool"] in ("other", "subagent") and self._poses_as_user(hook):
                 return denial(hook, _USERS_ONLY)
             session.before_tool(step["tool"], step.get("input", ""), hook.cancel)
-        return denial(hook, HALTED) if session.halted or session.top.halted else {}
+        if session.halted or session.top.halted:
+            return denial(hook, HALTED)
+        if question := self.question(hook):
+            session.asks(hook.text("tool_name"), question)
+        return {}
+
+    def on_permission_request(self, hook: Hook) -> Json:
+        """The host is about to ask the person. No hook tells of the answer, only of the result."""
+        step = self.step(hook)
+        subject = ", ".join(step.get("paths") or ()) or step.get("input", "")
+        asked = f"Allow {hook.text('tool_name')}: {one_line(subject, 500)}"
+        hook.session.asks(hook.text("tool_name"), self.question(hook) or asked)
+        return {}
 
     def on_post_tool_use(self, hook: Hook) -> Json:
         """The transcript is read first. To report todos, do so and then call this."""
@@ -196,6 +212,13 @@ class Adapter(ABC):
         return {}
 
     # For those methods to use.
+
+    def question(self, hook: Hook) -> str:
+        """What a call of the host's question tool asks, with the options. "" for another tool."""
+        match hook.json("tool_input"):
+            case {"questions": list(questions)} if hook.text("tool_name") == self.question_tool:
+                return questions_text(questions)
+        return ""
 
     def is_ours(self, hook: Hook) -> bool:
         return hook.text("tool_name").startswith(PREFIX)
@@ -302,6 +325,10 @@ class Adapter(ABC):
             where = text["cwd"] or str(Path.cwd())
             about = text["agent_id"], text["agent_type"], text["transcript_path"]
             session = self.session(text["session_id"], where, *about)
+            if event in _TURN_MOVES_ON:
+                session.answered()
+            elif event.startswith("PostToolUse"):
+                session.answered(text["tool_name"])
             answer: Json = handler(Hook(event, fields, session, cancel))
         except Exception:
             _log.exception("%s failed", event)

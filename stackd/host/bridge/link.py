@@ -1,5 +1,6 @@
 """Delivers events to the daemon in order, and lets the host go on when it cannot."""
 
+import fcntl
 import logging
 import os
 import threading
@@ -38,11 +39,23 @@ def outage_marker() -> Path:
     return paths.state_dir() / "silent"
 
 
+def take_lease() -> str:
+    """Lock a new file until this process ends, and give its name; or "" if that cannot be done."""
+    name = os.urandom(8).hex()
+    try:
+        paths.private_dir(paths.state_dir())
+        file = paths.private_dir(paths.leases_dir()) / name
+        fcntl.flock(os.open(file, os.O_RDWR | os.O_CREAT, 0o600), fcntl.LOCK_EX)
+    except OSError:
+        return ""
+    return name
+
+
 class Link:
-    def __init__(self, on_outage: Callable[[], None]) -> None:
+    def __init__(self, on_outage: Callable[[], None], lease: str = "") -> None:
         self.down = False
         """While the daemon is down nobody waits for it, and events queue until it is back."""
-        self._on_outage = on_outage
+        self._on_outage, self._lease = on_outage, lease
         self._queue: deque[_Parcel] = deque()
         self._changed = threading.Condition()
         self._known: set[tuple[str, str]] = set()
@@ -144,7 +157,9 @@ class Link:
 
     def _deliver(self, parcel: _Parcel) -> None:
         session = parcel.event["project"], parcel.event["session"]
-        body = encode({**parcel.event, "follows": session in self._known}).encode()
+        body = encode(
+            {**parcel.event, "follows": session in self._known, "lease": self._lease}
+        ).encode()
         if len(body) > _BODY_LIMIT:
             # The daemon would hang up on it, which looks like an outage.
             raise UserError("The event is too large.")

@@ -50,6 +50,7 @@ class Session:
         self._link, self._show = link, show
         self._last: Json = {}
         self._results: list[Json] = []
+        self._questions: dict[str, str] = {}
         self._measured = False
         self._measuring = threading.Lock()
         self._asking: set[Cancel] = set()
@@ -100,6 +101,22 @@ class Session:
         step = {"input": _clip(input, _STEP_LIMIT), "output": _clip(output, _STEP_LIMIT)}
         effects = self.project.step(tool, step["input"], paths or [], error)
         self.tell("step.finished", tool=tool, error=error, **step, **effects, **fields)
+
+    def asks(self, tool: str, text: str) -> None:
+        """A call of that tool waits for the person. Under `stackd run`, the run answers at once."""
+        if not self.project.run and self._questions.get(tool) != text:
+            self._questions[tool] = text
+            self._tell_questions()
+
+    def answered(self, tool: str = "") -> None:
+        """That tool's call waits no more or, with no tool, none does."""
+        left = {name: text for name, text in self._questions.items() if tool and name != tool}
+        if left != self._questions:
+            self._questions = left
+            self._tell_questions()
+
+    def _tell_questions(self) -> None:
+        self.tell("question.changed", text=_clip("\n".join(self._questions.values()), _TEXT_LIMIT))
 
     def todos(self, todos: list[tuple[str, str]]) -> None:
         """The whole list, each as its text and status."""

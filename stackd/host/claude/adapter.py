@@ -31,6 +31,7 @@ _STAY = (
 
 class Adapter(adapter.Adapter):
     name, title = "claude", "Claude Code"
+    question_tool = "AskUserQuestion"
 
     def __init__(self, serving: bool = True) -> None:
         super().__init__(serving)
@@ -70,7 +71,7 @@ class Adapter(adapter.Adapter):
         return not hook.text("prompt").startswith(NOTIFICATION)
 
     def step(self, hook: Hook) -> Json:
-        failed = hook.event not in ("PreToolUse", "PostToolUse")
+        failed = hook.event not in ("PreToolUse", "PermissionRequest", "PostToolUse")
         result = hook.text("error") or hook.json("tool_response")
         step = steps.step(hook.text("tool_name"), _args(hook), hook.text("cwd"), result, failed)
         duration = hook.text("duration_ms")
@@ -137,7 +138,7 @@ class Adapter(adapter.Adapter):
             return adapter.denial(hook, _STAY)
         if hook.text("tool_name") == "Agent":
             self._delegated[call] = _args(hook)
-        elif hook.text("tool_name") == "AskUserQuestion":
+        elif hook.text("tool_name") == self.question_tool:
             # A run may end at this question, with no later hook to count its tokens.
             self._read_reply(hook, call)
         if not self.is_ours(hook):

@@ -19,10 +19,10 @@ from stackd.host.headless.activity import (
     Task,
     now,
     used,
-    with_options,
 )
 from stackd.host.headless.process import Process
 from stackd.host.interface import Driver
+from stackd.host.questions import questions_text
 from stackd.text import one_line
 
 _FLAGS = "-p --verbose --input-format=stream-json --output-format=stream-json"
@@ -158,9 +158,7 @@ class Print(Driver):
             refusal = {"subtype": "error", "request_id": id, "error": NOBODY}
             self._send({"type": "control_response", "response": refusal})
         elif request["tool_name"] == "AskUserQuestion":
-            questions = request["input"]["questions"]
-            asked = (with_options(q["question"], q.get("options", [])) for q in questions)
-            self.questions.put(Question("\n".join(asked), id))
+            self.questions.put(Question(questions_text(request["input"]["questions"]), id))
         else:
             self._note_refusal(request["tool_use_id"], request["tool_name"], request["input"])
             self._deny(id)

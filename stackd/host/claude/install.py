@@ -23,6 +23,7 @@ _FIELDS = {
     "SessionStart": ("source",),
     "UserPromptSubmit": ("prompt",),
     "PreToolUse": _CALL,
+    "PermissionRequest": ("tool_name", "tool_input"),
     "PostToolUse": (*_CALL, "tool_response", "duration_ms"),
     "PostToolUseFailure": (*_CALL, "error", "duration_ms"),
     "PostToolBatch": ("tool_calls", "context_window"),

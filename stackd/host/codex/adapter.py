@@ -34,6 +34,7 @@ _SHARED = (
 
 class Adapter(adapter.Adapter):
     name, title = "codex", "Codex"
+    question_tool = "request_user_input"
     filters_environment = True
 
     def __init__(self, serving: bool = True) -> None:
@@ -120,6 +121,7 @@ class Adapter(adapter.Adapter):
                 if self._started[session.id].get(call, {}).get("tool") == "bash":
                     del self._started[session.id][call]
             case {"payload": {"type": "token_count"}}:
+                session.answered()
                 # The reply's calls are over. No hook comes for a patch that failed, or a command
                 # that goes on in the background.
                 for step in self._started.pop(session.id, {}).values():

@@ -20,6 +20,7 @@ _FIELDS = {
     "SessionStart": ("source",),
     "UserPromptSubmit": ("turn_id", "prompt"),
     "PreToolUse": _CALL,
+    "PermissionRequest": ("turn_id", "tool_name", "tool_input"),
     "PostToolUse": (*_CALL, "tool_response"),
     "Stop": ("turn_id", "last_assistant_message"),
     "SubagentStart": ("agent_type",),

@@ -95,14 +95,6 @@ def used(at: int, tool: str, args: dict[str, Any], error: str | None, status: in
     return Used(at, tool, _subject(args), error or (f"exit status {status}" if status else ""))
 
 
-def with_options(question: str, options: list[dict[str, str]]) -> str:
-    lines = [question]
-    for option in options:
-        label, meaning = option["label"], option.get("description")
-        lines.append(f"- {label}: {meaning}" if meaning and meaning != label else f"- {label}")
-    return "\n".join(lines)
-
-
 def _subject(args: dict[str, Any]) -> str:
     for name in ("children", "todos"):
         if isinstance(items := args.get(name), list):

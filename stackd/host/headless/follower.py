@@ -7,6 +7,7 @@ is missed when the daemon restarts, and none is printed after the work that it c
 import time
 from contextlib import suppress
 
+from stackd.core import presence
 from stackd.errors import UserError
 from stackd.events.outbound import Decision
 from stackd.events.reasons import Reason
@@ -91,6 +92,8 @@ class Follower:
             session = self._record.session
             ending = session and session.ending
             runs_on = session and session.phase == "halted" and not self._host.halts
+            if ending and ending.reason is Reason.HOST_GONE and self._host.error:
+                raise self._undecided(gone)
             if ending and (gone or late or runs_on or not busy):
                 return Result.of(ending.reason, ending.summary, ending)
             if self._host.over_budget:
@@ -143,6 +146,8 @@ class Follower:
     def _undecided(self, gone: bool) -> Ended:
         if self._host.error:
             return Ended(Reason.HOST_ERROR, f"{self._host.title} failed: {self._host.error}")
+        if gone and self._record.session and (self._host.busy or self._orders):
+            return Ended(Reason.HOST_GONE, presence.GONE, *self._host.log)
         summary = (
             f"{self._host.title} {'exited' if gone else 'stopped'}, and stackd made no decision."
         )

@@ -1,9 +1,10 @@
 """A host's process that belongs to this run, and ends with it."""
 
+import io
+import marshal
 import os
 import re
 import shutil
-import signal
 import subprocess
 import threading
 from collections import deque
@@ -12,9 +13,10 @@ from contextlib import suppress
 
 from stackd.errors import UserError
 from stackd.host.interface import Host
+from stackd.workspace import keeper
+from stackd.workspace.process import KEEPER
 
-# Reads a pipe from this process, and ends the group if that closes without a word: we were killed.
-_GUARD = 'read -r _ || { kill -s TERM -- "-$0" && sleep 3 && kill -s KILL -- "-$0"; }'
+_ENDING_SECONDS = 10
 
 
 def find(host: Host) -> tuple[str, tuple[int, ...]]:
@@ -41,65 +43,63 @@ def find(host: Host) -> tuple[str, tuple[int, ...]]:
 
 
 class Process:
-    """`take` gets each line of its standard output, in a thread."""
+    """A host under a keeper, which ends all that the host started, even if this process is killed.
+
+    `take` gets each line of its standard output, in a thread.
+    """
 
     def __init__(self, command: list[str], env: dict[str, str], take: Callable[[str], None]):
         self.log: deque[str] = deque(maxlen=12)
         """The end of its standard error."""
+        (its_input, to_host), (from_host, its_output) = os.pipe(), os.pipe()
         # In a session of its own, Ctrl-C does not reach it before we have stopped its work.
-        self._process = subprocess.Popen(
-            command,
-            env=env,
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE,
-            encoding="utf-8",
-            errors="replace",
-            start_new_session=True,
-        )
-        self._guard = subprocess.Popen(
-            ["/bin/sh", "-c", _GUARD, str(self._process.pid)],
+        self._keeper = subprocess.Popen(
+            KEEPER,
             stdin=subprocess.PIPE,
             stdout=subprocess.DEVNULL,
-            stderr=subprocess.DEVNULL,
+            stderr=subprocess.PIPE,
+            pass_fds=(its_input, its_output),
             start_new_session=True,
         )
+        os.close(its_input)
+        os.close(its_output)
+        assert self._keeper.stdin and self._keeper.stderr
+        self._tether = self._keeper.stdin
+        self._tether.write(marshal.dumps((command, env, (its_input, its_output))))
+        self._tether.flush()
+        self._input = os.fdopen(to_host, "w", encoding="utf-8", errors="replace")
         self._readers = [
-            read_lines(self._process.stdout, take),
-            read_lines(self._process.stderr, self.log.append),
+            read_lines(os.fdopen(from_host, encoding="utf-8", errors="replace"), take),
+            read_lines(io.TextIOWrapper(self._keeper.stderr, "utf-8", "replace"), self.log.append),
         ]
 
     @property
     def gone(self) -> bool:
         """It has exited, and what it printed has been read."""
-        if self._process.poll() is None:
+        if self._keeper.poll() is None:
             return False
-        # A command left in the background may hold the pipes open.
+        # A process that could not be killed may hold the pipes open.
         while self._readers:
             self._readers.pop().join(1)
         return True
 
     def send(self, line: str) -> None:
         """Write a line to its standard input, unless it has gone."""
-        if self._process.stdin:
-            with suppress(OSError):
-                self._process.stdin.write(f"{line}\n")
-                self._process.stdin.flush()
-
-    def end(self) -> None:
-        for ending in (signal.SIGTERM, signal.SIGKILL):
-            # macOS answers EPERM for a group that holds only the dead.
-            with suppress(ProcessLookupError, PermissionError):
-                os.killpg(self._process.pid, ending)
-            with suppress(subprocess.TimeoutExpired):
-                self._process.wait(5)
-        self._guard.communicate(b"closed\n")
+        with suppress(OSError):
+            self._input.write(f"{line}\n")
+            self._input.flush()
 
     def give(self, text: str) -> None:
         """Write all of its standard input, unless it has gone."""
-        if self._process.stdin:
-            with suppress(OSError), self._process.stdin as pipe:
-                pipe.write(text)
+        with suppress(OSError), self._input as pipe:
+            pipe.write(text)
+
+    def end(self) -> None:
+        """End the host and all that it started."""
+        self._tether.close()
+        with suppress(subprocess.TimeoutExpired):
+            self._keeper.wait(_ENDING_SECONDS)
+        keeper.kill_all(self._keeper.pid)  # The keeper itself may have been killed.
 
 
 def read_lines(lines: Iterable[str] | None, take: Callable[[str], None]) -> threading.Thread:

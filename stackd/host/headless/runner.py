@@ -136,7 +136,8 @@ class Run:
         result.evidence = [line for line in lines if line not in needless]
         session = self._record.session
         # A turn that was cut short had no stop at which the host could save its files.
-        cut_short = result.session and (session is None or session.phase == "halted")
+        halted = session is None or session.phase == "halted"
+        cut_short = result.session and (halted or result.reason == Reason.HOST_GONE)
         if cut_short and (saved := self._save()) and saved.round is not None:
             result.changes, result.changed_files = saved.summary, sorted(saved.changed)
             result.changed_tests = list(filter(is_test, result.changed_files))

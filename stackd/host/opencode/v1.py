@@ -12,9 +12,9 @@ from stackd.host.headless.activity import (
     Used,
     now,
     used,
-    with_options,
 )
 from stackd.host.opencode.server import Server, require_agent
+from stackd.host.questions import questions_text
 
 _CONFIG = "OPENCODE_CONFIG_CONTENT"
 
@@ -62,8 +62,8 @@ class OpenCode1(Server):
             refusal = {"reply": "reject", "message": NOBODY}
             self._tell("POST", f"/permission/{about['id']}/reply", refusal)
         elif kind == "question.asked":
-            asked = (with_options(q["question"], q.get("options", [])) for q in about["questions"])
-            self.questions.put(Question("\n".join(asked), f"/question/{about['id']}/reject"))
+            asked = questions_text(about["questions"])
+            self.questions.put(Question(asked, f"/question/{about['id']}/reject"))
         elif about.get("sessionID") != self.session:
             return
         elif kind == "session.status":

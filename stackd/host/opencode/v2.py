@@ -8,8 +8,9 @@ from typing import Any
 from urllib.parse import quote
 
 from stackd.errors import UserError
-from stackd.host.headless.activity import NOBODY, Question, Said, Task, used, with_options
+from stackd.host.headless.activity import NOBODY, Question, Said, Task, used
 from stackd.host.opencode.server import Server, require_agent
+from stackd.host.questions import with_options
 
 
 class OpenCode2(Server):
