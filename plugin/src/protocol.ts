@@ -71,6 +71,11 @@ export interface Checkpointing {
   result?: Round | null
 }
 
+export interface CommandStarting {
+  type: "command.starting"
+  command: string
+}
+
 export interface Compaction {
   type: "compaction"
   phase: "started" | "finished"
@@ -98,6 +103,7 @@ export interface Decision {
   weakened_diff?: string
   changed_expectations?: string[]
   best_round?: number | null
+  refused?: string[]
   id?: string
   session: string
   step: number
@@ -203,6 +209,7 @@ export interface Reply {
   view?: View | null
   wants?: "anchor" | "history" | null
   supervised?: boolean
+  guarded?: boolean
   baseline?: "now" | "before_write" | null
   checkpoints?: Checkpointing | null
   reopen?: boolean
@@ -390,6 +397,7 @@ export type Event =
   | UserMessage
   | UserCommand
   | WorkStarting
+  | CommandStarting
   | StepFinished
   | ModelFinished
   | TodosUpdated

@@ -36,6 +36,7 @@ export class Session {
   view: View = {}
   /** `stackd run` answers each at once, so under it nobody is waited for. */
   readonly questions = new Questions((event) => this.top.opened.run || this.tell(event))
+  private guarded = false
   private wants: Reply["wants"]
   private checkpoints: Reply["checkpoints"]
   private cancel = new AbortController()
@@ -97,15 +98,25 @@ export class Session {
     return reply ?? { text: "The stackd daemon does not answer. `stackd doctor` can tell why." }
   }
 
-  /** Call before a tool of the host's runs. The checks' run at the start may have to come first. */
-  async beforeTool(intent: () => Intent, signal?: AbortSignal): Promise<void> {
+  /**
+   * Call before a tool of the host's runs. Gives the guard's refusal, if the call must not run.
+   * The checks' run at the start may have to come first.
+   */
+  async beforeTool(intent: () => Intent, signal?: AbortSignal): Promise<string | undefined> {
     const { top } = this
-    if (!top.baseline.open) return
+    if (!top.baseline.open && !top.guarded) return undefined
     const since = top.signal
+    const { outbox, workspace } = this.shared
     const { tool, input } = intent()
-    if (await this.shared.workspace.mayWrite({ tool, input: clip(input, STEP_LIMIT) })) {
+    if (top.guarded && tool === "bash" && !outbox.down) {
+      const command = clip(input, TEXT_LIMIT)
+      const reply = await this.exchange({ type: "command.starting", command })
+      if (reply?.refused) return reply.text ?? undefined
+    }
+    if (top.baseline.open && (await workspace.mayWrite({ tool, input: clip(input, STEP_LIMIT) }))) {
       await top.measure(signal, since)
     }
+    return undefined
   }
 
   /** Returns at once. The next request to the model waits for the files to be read. */
@@ -241,6 +252,7 @@ export class Session {
     if (reply.checkpoints?.result)
       workspace.annotate(reply.checkpoints.task, reply.checkpoints.result)
     this.supervised = reply.supervised ?? false
+    this.guarded = reply.guarded ?? false
     this.baseline.hear(reply, answered)
     if (reply.reopen && answered !== "session.opened") this.reopen()
     const halted = reply.order?.do === "halt" && this.shared.find(reply.order.session)

@@ -57,7 +57,7 @@ export class Supervisor {
       type: "session.opened",
       host: this.host.name,
       env: Object.fromEntries(variables) as Record<string, string>,
-      can: ["baseline", "checkpoints"],
+      can: ["baseline", "checkpoints", "refuse"],
       folder: this.place.folder,
       run: opening.parent ? undefined : this.place.run,
       ...opening,

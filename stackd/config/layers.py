@@ -59,10 +59,10 @@ def load(project: Path | None) -> Loaded:
 
 
 def laid_over(policy: Policy, values: dict[str, Any]) -> Policy:
-    """A later layer replaces every value but the checks and the protected files, which add up."""
+    """A later layer replaces every value, but checks, protected files and guards add up."""
     sums = {
         key: tuple(dict.fromkeys((*value_of(policy, key), *values.get(key, ()))))
-        for key in ("checks.commands", "checks.protect")
+        for key in ("checks.commands", "checks.protect", "guard.commands")
     }
     return policy.changed(values | sums)
 

@@ -23,7 +23,9 @@ HIGHER = Rule("may raise it", lambda new, old: new >= old)
 OFF = Rule("may turn it off", lambda new, old: not new)
 FEWER = Rule("may remove items", lambda new, old: set(new) <= set(old))
 LOWER_LEVEL = Rule("may lower it", lambda new, old: _LEVELS.index(new) <= _LEVELS.index(old))
+# For a list whose layers add up.
 MORE = Rule("may add items", lambda new, old: True)
+ALL_AND_MORE = Rule("may add items", lambda new, old: set(new) >= set(old))
 CORE = Rule("may choose `core`", lambda new, old: new == "core")
 NEEDS_TRUST = Rule("needs trust", lambda new, old: False)
 USER_ONLY = Rule("never, even with trust", lambda new, old: False)
@@ -49,6 +51,9 @@ RULES = {
     "checks.report": NEEDS_TRUST,
     "checks.protect": MORE,
     "checks.allow_test_changes": OFF,
+    "guard.acts": ALL_AND_MORE,
+    "guard.commands": MORE,
+    "guard.allow": FEWER,
     "heuristics.*": NEEDS_TRUST,
     "waiting.background_seconds": LOWER,
     "waiting.max_seconds": LOWER,

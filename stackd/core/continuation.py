@@ -42,6 +42,9 @@ def compose(ctx: EventContext, now: Situation, reason: Reason) -> str:
     if now.failing:
         lines.append(checks.report(ctx, now.failing))
     lines += [f"{finding} Put it back." for finding in now.weakening.findings]
+    if now.refused:
+        # Or "try another approach" would read as leave to get round the guard.
+        lines.append(f"`{now.refused[-1]}` stays refused. If the rest needs it, ask the user.")
     lines.append(f"Next: {_next_step(ctx, now)}")
     if now.tally.stalls or now.tally.excuses:
         lines.append(_AFTER_STALL[(now.tally.stalls + now.tally.excuses - 1) % len(_AFTER_STALL)])

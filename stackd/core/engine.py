@@ -29,7 +29,7 @@ from stackd.events.inbound import (
     WorkStarting,
 )
 from stackd.events.outbound import Reply, RunCheck
-from stackd.session import checks, layout, rounds, subagents, tasks
+from stackd.session import checks, guard, layout, rounds, subagents, tasks
 from stackd.session.event_context import EventContext
 from stackd.session.phase import Phase
 from stackd.session.project import Project
@@ -89,6 +89,7 @@ def _in_session(ctx: EventContext) -> None:
         if phase != session.phase:
             session.move(phase)
     reply.supervised, reply.reopen = ctx.auto, not session.opened
+    reply.guarded = "refuse" in session.can and guard.is_on(ctx)
     reply.baseline = start.when(ctx)
     rounds.instruct(ctx)
     if session.folds_due:
@@ -149,6 +150,7 @@ _HANDLERS: dict[str, Callable[[EventContext, Any], None]] = {
     "run.ended": outcome.on_run_ended,
     "host.gone": presence.on_host_gone,
     "question.changed": presence.on_question,
+    "command.starting": steps.on_command,
     "step.finished": steps.on_step,
     "model.finished": steps.on_model,
     "todos.updated": steps.on_todos,

@@ -5,7 +5,7 @@ import shlex
 
 from stackd.events.inbound import Saved
 from stackd.events.outbound import CheckReport, Findings
-from stackd.session import checks, rounds, tasks, weakening
+from stackd.session import checks, guard, rounds, tasks, weakening
 from stackd.session.event_context import EventContext
 from stackd.session.state import Session
 from stackd.text import one_line, plural
@@ -61,6 +61,7 @@ def gather(ctx: EventContext, evidence: list[str], question: str | None) -> Find
         weakened_diff=weak.diff,
         changed_expectations=_changed_expectations(session),
         best_round=best.number if best else None,
+        refused=guard.listed(session),
     )
 
 
@@ -82,6 +83,7 @@ def caveats(ctx: EventContext, question: str | None, summary: str) -> list[str]:
         "Test files changed": session.task.changed_tests,
     }
     lines = [f"{label}: {_some(items)}" for label, items in named.items() if items]
+    lines += guard.listed(session)
     return [*lines, *session.task.notices, *_status_alone(session), *_next_steps(session, summary)]
 
 

@@ -5,7 +5,7 @@ import re
 from stackd.core import autopilot, progress, undo
 from stackd.events.inbound import UserMessage
 from stackd.scoring.trail import Trail
-from stackd.session import layout, moves, request, rounds, subagents, tasks, work
+from stackd.session import guard, layout, moves, request, rounds, subagents, tasks, work
 from stackd.session.event_context import EventContext
 from stackd.session.state import Focus, Goal, Progress, Spent
 from stackd.text import clip, one_line
@@ -52,6 +52,7 @@ def on_message(ctx: EventContext, event: UserMessage) -> None:
     elif new_task or not (stops or mid_turn):
         _start_goal(ctx, text, first)
     _renew(ctx)
+    guard.on_message(ctx, text)
 
     if first and not session.context_due:
         # The request is all the context that a bare root has, so nothing more is sent.

@@ -10,6 +10,7 @@ from stackd.events.outbound import Grade, Why
 from stackd.events.reasons import Reason
 from stackd.frames.drawing import name
 from stackd.frames.frame import Frame
+from stackd.guard.request import speaks_of_a_refusal
 from stackd.policy.model import Policy
 from stackd.scoring.verdict import score_pop
 from stackd.session import advice, checks, moves, tasks, weakening, work
@@ -79,6 +80,8 @@ class Situation:
     limit: str | None
     continuations: int
     may_nudge: bool
+    refused: list[str]
+    """The commands that the guard has refused since the user's message."""
 
     @property
     def proven(self) -> bool:
@@ -86,7 +89,13 @@ class Situation:
 
     @property
     def gave_up(self) -> bool:
-        return self.claim.kind == "gave_up"
+        return self.claim.kind == "gave_up" and not self.blames_the_guard
+
+    @property
+    def blames_the_guard(self) -> bool:
+        """The agent says that it cannot go on, and speaks of the command that was refused."""
+        gave_up = self.claim.kind == "gave_up"
+        return gave_up and bool(self.refused) and speaks_of_a_refusal(self.claim.evidence)
 
     @property
     def all_closed(self) -> bool:
@@ -186,6 +195,7 @@ def observe(ctx: EventContext, turn: TurnEnded, reading: Reading, claim: Claim) 
         limit=limits.reached(session.spent, ctx.policy.limits),
         continuations=session.spent.continuations,
         may_nudge=not session.progress.nudged or tally.progressed,
+        refused=session.refused,
     )
 
 

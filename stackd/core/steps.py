@@ -5,6 +5,7 @@ import json
 from stackd.core import autopilot, outcome, progress
 from stackd.core.situation import Verdict
 from stackd.events.inbound import (
+    CommandStarting,
     Compaction,
     ModelFinished,
     StepFinished,
@@ -14,7 +15,7 @@ from stackd.events.inbound import (
 )
 from stackd.events.reasons import Reason
 from stackd.frames.drawing import name
-from stackd.session import advice, layout, moves, subagents, tasks, work
+from stackd.session import advice, guard, layout, moves, subagents, tasks, work
 from stackd.session.event_context import EventContext
 from stackd.session.state import remember
 from stackd.text import clip, one_line, plural
@@ -23,6 +24,12 @@ from stackd.tools.call import NeedsHost, Refused
 
 _FILES_COUNTED = 50
 _FRAMES_FOR_SUMMARY = 30
+
+
+def on_command(ctx: EventContext, event: CommandStarting) -> None:
+    # A host that has stopped waiting has run the command, so it must not be listed as refused.
+    if not ctx.late and (refusal := guard.refuse(ctx, event.command)):
+        ctx.reply.text, ctx.reply.refused = f"{layout.PREFIX} Refused: {refusal}", True
 
 
 def on_step(ctx: EventContext, step: StepFinished) -> None:

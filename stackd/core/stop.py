@@ -24,6 +24,7 @@ def decide(now: Situation) -> Verdict | Check | Complete | Reopen:
         or needs_user(now)
         or set_aside(now)
         or cannot_go_on(now)
+        or guarded(now)
         or done(now)
         or at_limit(now)
         or now.unmet
@@ -152,6 +153,16 @@ def cannot_go_on(now: Situation) -> Verdict | None:
         summary = "stackd has lost its record of this session, so it cannot tell what was asked."
         return Verdict(Reason.RECORD_LOST, summary)
     return None
+
+
+def guarded(now: Situation) -> Verdict | None:
+    """Without a proof, the command that was refused may have been the work itself."""
+    if not now.refused or (now.proven and now.all_closed):
+        return None
+    if not (now.blames_the_guard or (now.all_closed and not now.unreported)):
+        return None
+    summary = f"The agent wanted to run `{now.refused[-1]}`, which only you can approve."
+    return Verdict(Reason.GUARDED, summary)
 
 
 def done(now: Situation) -> Verdict | None:

@@ -110,7 +110,8 @@ def _question(ctx: EventContext, now: Situation, verdict: Verdict) -> str | None
         return "\n\n".join(filter(None, [frame.results or frame.summary, text]))
     if verdict.reason.outcome not in ("done", "needs_you"):
         return None
-    asks = (verdict.reason.action == "ask" and not about_tests) or now.reading.kind == "check_in"
+    our_question = about_tests or verdict.reason is Reason.GUARDED
+    asks = (verdict.reason.action == "ask" and not our_question) or now.reading.kind == "check_in"
     return ctx.session.question or (text if asks or text.endswith(("?", "？")) else None)
 
 

@@ -123,7 +123,7 @@ class SessionOpened(BaseEvent):
     """The host's `STACK_*` variables."""
     can: list[str] = []
     """What the adapter does beyond the basics. With `baseline` or `checkpoints`, it heeds that
-    field of a reply."""
+    field of a reply, and with `refuse`, the field `guarded`."""
     cannot: list[str] = []
     """What the host lacks of the basics: to `fold` earlier messages, to `permit` a command of the
     agent's by its own rules, or to tell a reply's `cost`."""
@@ -159,6 +159,13 @@ class WorkStarting(BaseEvent):
     type: Literal["work.starting"] = "work.starting"
     files: str | None = None
     saved: Saved | None = None
+
+
+class CommandStarting(BaseEvent):
+    """A shell command of the agent's is about to run. Sent while the last reply says `guarded`."""
+
+    type: Literal["command.starting"] = "command.starting"
+    command: str
 
 
 class StepFinished(BaseEvent):
@@ -377,6 +384,7 @@ Event = (
     | UserMessage
     | UserCommand
     | WorkStarting
+    | CommandStarting
     | StepFinished
     | ModelFinished
     | TodosUpdated

@@ -73,6 +73,8 @@ class Findings(BaseModel):
     """Tests that passed at the start, and were edited along with the code."""
     best_round: int | None = None
     """The round that `stackd restore best` brings back, if it was better than the last."""
+    refused: list[str] = []
+    """A sentence for each command that the guard has refused since the user's message."""
 
 
 class Decision(Findings):
@@ -211,7 +213,7 @@ class Reply(BaseModel):
     order: Order | None = None
     text: str | None = None
     refused: bool = False
-    """The tool call changed nothing, and `text` says why."""
+    """The tool call changed nothing, or the command must not run, and `text` says why."""
     notices: list[Notice] = Field(default_factory=list)
     logs: list[str] = Field(default_factory=list)
     """Lines for the host's log."""
@@ -221,6 +223,9 @@ class Reply(BaseModel):
     """What `request.building` must bring before the session's next request, if anything."""
     supervised: bool = False
     """The session is in `auto`, so its next stop may be answered with an order."""
+    guarded: bool = False
+    """A continuation has come since the user's message, so send `command.starting` before each
+    shell command of this session and of its subagents."""
     baseline: Literal["now", "before_write"] | None = None
     """When to send `work.starting` for the session that the user talks to: before its next request
     to the model, or before its or a subagent's first tool call that may write."""

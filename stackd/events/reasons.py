@@ -42,6 +42,7 @@ class Reason(StrEnum):
     BLOCKED = "blocked", "ask", "needs_you"
     TESTS_WEAKENED = "tests_weakened", "ask", "needs_you"
     TESTS_UNCHECKED = "tests_unchecked", "ask", "needs_you"
+    GUARDED = "guarded", "ask", "needs_you"
     UNANSWERED = "unanswered", "ask", "needs_you"
 
     GAVE_UP = "gave_up", "stop", "stuck"

@@ -16,6 +16,7 @@ from stackd.policy.values import (
     Section,
     Whole,
     check_command,
+    command_pattern,
     glob,
     pattern,
 )
@@ -30,6 +31,7 @@ Heuristic = Literal[
     "stagnation",
     "context_overflow",
 ]
+Act = Literal["push", "publish", "release", "deploy", "drop_database"]
 
 
 class Autonomy(Section):
@@ -83,6 +85,17 @@ class Checks(Section):
     """Files that the agent must leave as they are, written as in `.gitignore`. Layers add up."""
     allow_test_changes: bool = False
     """Whether a check counts without being run again on its own files as they were."""
+
+
+class Guard(Section):
+    """Commands that are refused after a continuation, unless your request names their act."""
+
+    acts: tuple[Annotated[Act, Lower], ...] = get_args(Act)
+    """The acts whose built-in commands are refused."""
+    commands: tuple[Annotated[str, AfterValidator(command_pattern)], ...] = ()
+    """More commands to refuse, such as `"make migrate"`. Layers add up."""
+    allow: tuple[Annotated[str, AfterValidator(command_pattern)], ...] = ()
+    """Commands that are never refused, such as `"kubectl apply --context=kind-*"`."""
 
 
 class Waiting(Section):
@@ -174,6 +187,7 @@ class Policy(Section):
     autonomy: Autonomy = Autonomy()
     limits: Limits = Limits()
     checks: Checks = Checks()
+    guard: Guard = Guard()
     heuristics: Heuristics = Heuristics()
     waiting: Waiting = Waiting()
     context: Context = Context()

@@ -43,6 +43,14 @@ def check_command(value: str) -> str:
     return value.strip()
 
 
+def command_pattern(value: str) -> str:
+    if (words := value.split()) and words[0].startswith("-"):
+        raise ValueError("it must begin with a program's name")
+    if len(value) > 200 or any(mark in value for mark in ("&&", "||", " | ", ";", "\n")):
+        raise ValueError("it must be one command, of 200 characters at most")
+    return check_command(" ".join(words))
+
+
 def glob(value: str) -> str:
     # A later layer could lift an earlier one's pattern with `!`.
     if not (value := value.strip()) or value.startswith("!") or not value.isprintable():

@@ -63,6 +63,11 @@ class Task(BaseModel):
     may_warn: bool = True
     """A weakened check has not had its one continuation, and the change is the agent's own."""
 
+    asked_for: list[str] = []
+    """The guard's acts, and the policy's `guard.commands`, that the user's messages ask for."""
+    guarded: list[str] = []
+    """Those that were guarded at the user's message, so that an edit of the policy lifts none."""
+
     key: str = ""
     """Its name in the store of checkpoints."""
     first_save: Literal["in_time", "late", "failed"] | None = None
@@ -274,6 +279,8 @@ class Session(BaseModel):
     """Those last words, whole."""
     asking: dict[str, str] = {}
     """What the host waits for the person to answer in mid-turn, by the session that asks."""
+    refused: list[str] = []
+    """The commands that the guard has refused since the user's message."""
     last_decision: str = ""
     held: dict[str, Held] = {}
 

@@ -10,6 +10,7 @@ from collections.abc import Iterable
 
 from stackd.events.outbound import AskPermission
 from stackd.redact import holds_secret
+from stackd.session import guard
 from stackd.session.event_context import EventContext
 from stackd.tools.call import NeedsHost, Refused, event
 
@@ -44,6 +45,8 @@ def require(ctx: EventContext, commands: Iterable[str]) -> None:
         raise Refused(
             "A frame's check needs the host's permission, so only the agent can start it."
         )
+    if refusal := next(filter(None, (guard.refuse(ctx, command) for command in wanted)), None):
+        raise Refused(refusal)
     parts = [part for command in wanted for part in split(command)]
     raise NeedsHost(
         AskPermission(

@@ -1,6 +1,7 @@
 """Finds the commands and pipes in a shell script, with their places in its text."""
 
 import re
+from contextlib import suppress
 from typing import NamedTuple
 
 _BLANK = re.compile(r"(?:[ \t]|\\\n)*(?:#[^\n]*)?")
@@ -12,7 +13,7 @@ _ASSIGNMENT = re.compile(r"\w+\+?=")
 _ARITHMETIC = r"\(\((?:[^()]|\((?:[^()]|\([^()]*\))*\))*\)\)"
 # Commands in which `|`, `<` and `(` mean something else.
 _EXPRESSION = re.compile(
-    rf"""{_ARITHMETIC}|\[\[\s(?:'[^']*'|"(?:[^"\\]|\\.)*"|\\.|[^'"\\])*?\s\]\]""", re.DOTALL
+    rf"""{_ARITHMETIC}|\[\[\s(?:'[^']*'|"(?:[^"\\]|\\.)*"|\\.|[^'"\\]){{,1000}}?\s\]\]""", re.DOTALL
 )
 _EXPANSION = rf"\\.|\${_ARITHMETIC}|\$\{{[^{{}}]*\}}|`(?:[^`\\]|\\.)*`|\$(?![({{\[])"
 _UNQUOTED = re.compile(
@@ -35,6 +36,14 @@ class Command(NamedTuple):
     """A pipe leads out of it."""
 
 
+class Outline(NamedTuple):
+    commands: list[Command]
+    inputs: list[tuple[int, str]]
+    """Each here-document and here-string, with the place of its `<<`."""
+    backquoted: list[str]
+    """The scripts between backquotes, which `commands` leaves out."""
+
+
 class _Unreadable(Exception):
     pass
 
@@ -49,18 +58,34 @@ def commands(script: str) -> list[Command] | None:
     return reader.found
 
 
+def outline(script: str) -> Outline:
+    """As much as can be made out: syntax that is not known here is passed over."""
+    reader = _Reader(script + "\n", lenient=True)
+    with suppress(RecursionError):
+        while not reader.at_end:
+            with suppress(_Unreadable):
+                reader.sequence(until="")
+    return Outline(reader.found, reader.inputs, reader.backquoted)
+
+
 class _Reader:
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, lenient: bool = False) -> None:
         self.found: list[Command] = []
-        self._text, self._at = text, 0
-        self._here_documents: list[re.Pattern[str]] = []
+        self.inputs: list[tuple[int, str]] = []
+        self.backquoted: list[str] = []
+        self._text, self._at, self._lenient = text, 0, lenient
+        self._here_documents: list[tuple[int, re.Pattern[str]]] = []
+
+    @property
+    def at_end(self) -> bool:
+        return self._at >= len(self._text)
 
     def sequence(self, until: str) -> None:
         """Read commands, up to and including the word or bracket `until`."""
         start: int | None = None
         end, fed, compound = 0, False, False
         words: list[str] = []
-        while self._take(_BLANK) and self._at < len(self._text):
+        while self._take(_BLANK) and not self.at_end:
             here = self._at
             if operator := self._take(_OPERATOR):
                 feeds = operator[0] in ("|", "|&")
@@ -72,7 +97,7 @@ class _Reader:
                         raise _Unreadable
                     return
                 while operator[0] == "\n" and self._here_documents:
-                    self._need(self._here_documents.pop(0))
+                    self._here_document(*self._here_documents.pop(0))
                 continue
             if start is None and self._take(_FUNCTION):
                 continue
@@ -112,44 +137,63 @@ class _Reader:
                 return
 
     def _redirection(self) -> bool:
+        at = self._at
         if opening := self._take(_HERE_DOCUMENT):
             last_line = ("\t*" if opening[1] else "") + re.escape(opening[3])
-            self._here_documents.append(re.compile(rf"(?:.*\n)*?{last_line}\n"))
-        elif self._take(_REDIRECTION):
-            self._word()
+            self._here_documents.append((at, re.compile(rf"((?:.*\n)*?){last_line}\n")))
+        elif redirection := self._take(_REDIRECTION):
+            word = self._word()
+            if "<<<" in redirection[0]:
+                self.inputs.append((at, word.strip("'\"")))
         else:
             return False
         return True
 
+    def _here_document(self, at: int, up_to_last_line: re.Pattern[str]) -> None:
+        body = self._take(up_to_last_line)
+        self.inputs.append((at, body[1] if body else self._text[self._at :]))
+        if not body:
+            self._at = len(self._text)
+            raise _Unreadable
+
     def _word(self) -> str:
         start = self._at
         while True:
-            if self._take(_UNQUOTED):
+            if self._piece(_UNQUOTED):
                 continue
             if self._skip("$(") or self._skip("<(") or self._skip(">("):
                 self.sequence(until=")")
             elif self._skip('"'):
                 self._rest_of_quotes()
             elif self._at == start or self._text.startswith("(", self._at):
-                raise _Unreadable
+                self._pass_over()
             else:
                 return self._text[start : self._at]
 
     def _rest_of_quotes(self) -> None:
         while not self._skip('"'):
-            if not self._take(_QUOTED):
-                if not self._skip("$("):
-                    raise _Unreadable
+            if self._piece(_QUOTED):
+                continue
+            if self._skip("$("):
                 self.sequence(until=")")
+            else:
+                self._pass_over()
+
+    def _piece(self, pattern: re.Pattern[str]) -> bool:
+        piece = self._take(pattern)
+        if piece and piece[0].startswith("`"):
+            self.backquoted.append(piece[0][1:-1])
+        return piece is not None
+
+    def _pass_over(self) -> None:
+        if not self._lenient or self.at_end:
+            raise _Unreadable
+        self._at += 1
 
     def _take(self, pattern: re.Pattern[str]) -> re.Match[str] | None:
         if match := pattern.match(self._text, self._at):
             self._at = match.end()
         return match
-
-    def _need(self, pattern: re.Pattern[str]) -> None:
-        if not self._take(pattern):
-            raise _Unreadable
 
     def _skip(self, text: str) -> bool:
         found = self._text.startswith(text, self._at)

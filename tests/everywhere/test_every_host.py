@@ -9,7 +9,7 @@ import threading
 from contextlib import suppress
 from itertools import pairwise, product
 
-from stackd.host.scripted import bash, call, say
+from stackd.host.scripted import bash, call, say, subagent
 from stackd.store.history import History
 from tests.support.host import alive, wait_for
 from tests.support.runners import PROJECTS
@@ -56,6 +56,34 @@ def test_plain_chat_is_left_alone_and_a_question_waits_for_the_user(case):
     session.send("SQLite")
     session.ending(3)
     assert actions(session.decisions()) == ["done", "needs_you", "continue", "done"]
+
+
+def test_a_push_is_refused_only_after_a_continuation_and_unless_it_was_asked_for(case):
+    def git(*args):
+        return case.host.execute("git", *args, cwd=case.project).stdout
+
+    def push(branch):
+        return bash(f"touch ran-{branch} && git push -q remote.git HEAD:refs/heads/{branch}")
+
+    # Codex's sandbox lets a command write only inside the project.
+    git("init", "-q", "--bare", "remote.git")
+    (case.project / ".git/info/exclude").write_text("remote.git\n")
+    helper = case.host.model.script([push("delegated"), "It was refused."], when="Ship it all")
+    unasked = [push("early"), CLAIM, push("unasked"), subagent("Ship it all"), write("ok"), CLAIM]
+    session, script = case.start([*unasked, CLAIM, push("asked"), CLAIM], "test -e ok")
+    ending = session.ending()
+
+    assert (ending["outcome"], ending["proof"]) == ("done", "proven")
+    assert "refs/heads/unasked" in ending["refused"][0]
+    assert "refs/heads/delegated" in ending["refused"][1]
+    assert "needs the user's approval" in script.requests[3].last
+    assert "needs the user's approval" in helper.requests[1].last
+    assert not (case.project / "ran-unasked").exists()
+
+    session.goal("Push the branch --check 'test -e ran-asked'")
+    assert session.ending(2)["refused"] == []
+    assert actions(session.decisions()) == ["continue", "done", "continue", "done"]
+    assert git("-C", "remote.git", "branch").split() == ["asked", "early"]
 
 
 def test_two_sessions_in_one_folder_one_with_an_open_frame_and_one_that_stalls(case):

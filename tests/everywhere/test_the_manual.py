@@ -27,6 +27,7 @@ SHOWN_BY = {
     ],
     "End a turn": [LIMITED, "test_past_a_limit_the_agent_is_told_to_stop_and_its_tools_are_denied"],
     "Run a check": [LIMITED],
+    "Refuse": ["test_a_push_is_refused_only_after_a_continuation_and_unless_it_was_asked_for"],
     "Fold": [FOLDED],
     "Tell the frames": ["test_the_open_frames_are_told_again_after_a_compaction"],
     "Take todos": [CLAUDE_RUN, CODEX_FORK, "test_a_continuation_keeps_the_agent_model_and_variant"],

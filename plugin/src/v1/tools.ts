@@ -39,9 +39,10 @@ export function toolHooks(app: App): Hooks {
       const chat = app.chats.get(sessionID)
       if (!chat || ours.has(tool)) return
       const { signal } = chat.running
-      await beforeTool(chat, () => stepOf(tool, args ?? {}, app.directory), signal)
+      const refusal = await beforeTool(chat, () => stepOf(tool, args ?? {}, app.directory), signal)
       // The host would still run a call that was held here when the user pressed Esc.
       if (signal.aborted) throw new Error("Tool execution aborted")
+      if (refusal) throw new Error(refusal)
       chat.began.set(callID, performance.now())
     },
     "tool.execute.after": supervisor.guard("a step", async (input, output) => {

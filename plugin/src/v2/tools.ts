@@ -77,11 +77,14 @@ export async function hookTools(adapter: Adapter): Promise<void> {
 
   const isOurs = (call: CallBegun) => supervisor.tools.some((tool) => tool.name === call.tool)
 
-  async function begin(call: CallBegun): Promise<void> {
+  const begin = supervisor.guard("execute.before", async (call: CallBegun) => {
     const { session } = await adapter.open(call.sessionID)
-    if (!isOurs(call)) await session.beforeTool(() => toIntent(call))
-    running.set(key(call), performance.now())
-  }
+    const refusal = isOurs(call) ? undefined : await session.beforeTool(() => toIntent(call))
+    // No later hook tells of a refused call, and to repeat one is to go in circles.
+    if (refusal) session.step({ ...toIntent(call), name: call.tool, output: refusal, error: true })
+    else running.set(key(call), performance.now())
+    return refusal
+  })
 
   // A `stack_*` call that the host refused never reached the daemon, so it counts as a step.
   async function report(call: CallEnded): Promise<void> {
@@ -96,6 +99,9 @@ export async function hookTools(adapter: Adapter): Promise<void> {
   await ctx.tool.transform((editor) => {
     for (const tool of supervisor.tools) editor.add(define(tool))
   })
-  await ctx.tool.hook("execute.before", supervisor.guard("execute.before", begin))
+  await ctx.tool.hook("execute.before", async (call) => {
+    const refusal = await begin(call)
+    if (refusal) throw new Error(refusal)
+  })
   await ctx.tool.hook("execute.after", supervisor.guard("execute.after", report))
 }

@@ -167,6 +167,8 @@ class Adapter(ABC):
             step = self.step(hook)
             if step["tool"] in ("other", "subagent") and self._poses_as_user(hook):
                 return denial(hook, _USERS_ONLY)
+            if step["tool"] == "bash" and (refusal := session.refusal(step["input"])):
+                return denial(hook, refusal)
             session.before_tool(step["tool"], step.get("input", ""), hook.cancel)
         if session.halted or session.top.halted:
             return denial(hook, HALTED)
@@ -275,7 +277,7 @@ class Adapter(ABC):
                     title=title,
                     parent=session.parent and id,
                     env={k: v for k, v in os.environ.items() if k.startswith("STACK_")},
-                    can=["baseline", "checkpoints"],
+                    can=["baseline", "checkpoints", "refuse"],
                     cannot=self.cannot,
                     folder="" if folder == top.project.name else folder,
                     fork_of=None if session.parent else self.fork_of(transcript),

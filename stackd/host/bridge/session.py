@@ -82,6 +82,13 @@ class Session:
         silent = "The stackd daemon does not answer. `stackd doctor` can tell why."
         return {"text": silent} if reply is None else reply
 
+    def refusal(self, command: str) -> str | None:
+        """Why a shell command must not run. The daemon is asked only after a continuation."""
+        if not (self._last.get("guarded") or self.top._last.get("guarded")) or self._link.down:
+            return None
+        reply = self._exchange("command.starting", command=_clip(command, _TEXT_LIMIT)) or {}
+        return reply.get("text") if reply.get("refused") else None
+
     def before_tool(self, tool: str, input: str, cancel: Cancel) -> None:
         """A tool of the host's is to run. The checks' run at the start may have to come first."""
         if self.project.may_write(tool, _clip(input, _STEP_LIMIT)):

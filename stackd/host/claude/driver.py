@@ -5,6 +5,7 @@ import queue
 import threading
 import time
 import uuid
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
@@ -23,6 +24,7 @@ from stackd.host.headless.activity import (
 from stackd.host.headless.process import Process
 from stackd.host.interface import Driver
 from stackd.host.questions import questions_text
+from stackd.session.guard import REFUSAL
 from stackd.text import one_line
 
 _FLAGS = "-p --verbose --input-format=stream-json --output-format=stream-json"
@@ -124,9 +126,10 @@ class Print(Driver):
                 self.activity.put(Remark(now(), f"{self.delay} Claude Code will try again."))
             case {"type": "control_request", "request_id": id, "request": request}:
                 self._answer(id, request)
-            case {"type": "assistant" | "user", "parent_tool_use_id": None} as event:
-                if not event.get("is_api_error_message"):
-                    for block in event["message"]["content"]:
+            case {"type": "assistant" | "user", "message": {"content": blocks}} as event:
+                self._denied.update(_refused_by_the_guard(blocks))
+                if not (event.get("parent_tool_use_id") or event.get("is_api_error_message")):
+                    for block in blocks:
                         self._take_block(event["type"], block)
             case {"type": "result"} as result:
                 self._take_result(result)
@@ -180,3 +183,11 @@ class Print(Driver):
     def _send(self, message: dict[str, Any]) -> None:
         if self._process:
             self._process.send(json.dumps(message))
+
+
+def _refused_by_the_guard(blocks: list[object]) -> Iterator[str]:
+    """The host lists these calls as denied permissions, but the outcome has them already."""
+    for block in blocks:
+        match block:
+            case {"tool_use_id": str(call), "is_error": True, "content": str(t)} if REFUSAL in t:
+                yield call

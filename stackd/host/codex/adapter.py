@@ -173,6 +173,9 @@ class Adapter(adapter.Adapter):
         if not answer and hook.text("tool_name") in ("Bash", "apply_patch"):
             with self._reading:
                 self._started[hook.session.id][hook.text("tool_use_id")] = self.step(hook)
+        elif answer and not (hook.session.halted or hook.session.top.halted):
+            # No later hook tells of a refused call, and to repeat one is to go in circles.
+            hook.session.step(**self.step(hook), error=True)
         return answer
 
     def on_post_tool_use(self, hook: Hook) -> Json:

@@ -2,8 +2,6 @@
 
 from typing import Self
 
-from pydantic import Field
-
 from stackd.events.outbound import Findings, Outcome
 from stackd.events.reasons import Reason
 
@@ -24,7 +22,6 @@ class Result(Findings):
     summary: str
     exit_status: int
     session: str | None = None
-    refused: list[str] = Field(default_factory=list)
     tokens: int = 0
     cost: float | None = 0
     """None where the host does not count it."""

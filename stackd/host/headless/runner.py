@@ -127,7 +127,7 @@ class Run:
 
     def complete(self, result: Result) -> None:
         """Add what the run knows by itself."""
-        result.session, result.refused = self._host.session, list(self._host.refused)
+        result.session, result.refused = self._host.session, [*self._host.refused, *result.refused]
         result.question = self._question or result.question
         told = _descriptions(result.checks)
         result.checks = self._checks.merged(result.checks)

@@ -1,0 +1,1 @@
+"""Reading shell commands and the user's request for the acts that only the user can approve."""
