@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from html import escape
-from itertools import islice
 
 from stackd.context.tokens import Count
 from stackd.frames.frame import Frame
@@ -76,17 +75,17 @@ def _ancestors(nearest_first: list[Frame], room: int, count: Count) -> list[str]
 
 def _relevant(tree: Tree, frame: Frame, policy: Policy) -> tuple[list[Frame], int]:
     """The latest few finished siblings, then those that share most words with the frame."""
-    finished = tree.finished_children(frame.parent) if frame.parent else {}
+    weighed, finished = tree.latest_finished(frame.parent or "", _SIBLINGS_WEIGHED)
     latest = [
         sibling
-        for sibling in islice(reversed(finished.values()), _SIBLINGS_WEIGHED)
+        for sibling in weighed
         if sibling is not frame
         and (sibling.kind != "subagent" or policy.subagents.propagate_summaries)
     ]
     wanted = _words(frame)
     shared = {older.id: len(wanted & _words(older)) for older in latest[_SIBLINGS_ALWAYS:]}
     related = sorted((s for s in latest if shared.get(s.id)), key=lambda s: -shared[s.id])
-    return latest[:_SIBLINGS_ALWAYS] + related, len(finished) - (frame.id in finished)
+    return latest[:_SIBLINGS_ALWAYS] + related, finished - bool(frame.parent and frame.finished)
 
 
 def _words(frame: Frame) -> set[str]:

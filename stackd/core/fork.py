@@ -25,7 +25,7 @@ def copy(ctx: EventContext, origin_id: str, message: str | None) -> None:
     session.paused, session.paused_tick = origin.paused, origin.paused_tick
     session.files, session.wrote_tick = origin.files, origin.wrote_tick
     session.checks, session.stale_tick = dict(origin.checks), ctx.tick
-    session.lost = origin.lost
+    session.lost, session.damaged = origin.lost, origin.damaged
     if point.ending:
         session.move("ended", point.ending)
 

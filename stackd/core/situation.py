@@ -64,6 +64,7 @@ class Situation:
     consult: bool
     late: bool
     lost: bool
+    damaged: bool
     waited: bool
     ending: Ending | None
     """An earlier outcome that stands until the user writes."""
@@ -182,6 +183,7 @@ def observe(ctx: EventContext, turn: TurnEnded, reading: Reading, claim: Claim) 
         consult=session.consult,
         late=ctx.late,
         lost=session.lost,
+        damaged=session.damaged,
         waited=ctx.answer is not None,
         ending=session.ending,
         resume_after_s=_resume_after(ctx, turn),

@@ -80,6 +80,7 @@ def _nearest(word: str) -> str | None:
 
 def _clear(ctx: EventContext) -> None:
     session, task = ctx.top, ctx.top.task
+    session.damaged = False
     session.env_check, task.given, task.checks = "", [], list(ctx.policy.checks.commands)
     task.start = {command: proof for command, proof in task.start.items() if command in task.checks}
     # What has changed so far is accepted, so the task has a new start.

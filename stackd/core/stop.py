@@ -149,6 +149,9 @@ def cannot_go_on(now: Situation) -> Verdict | None:
         return Verdict(Reason.FAILED, f"{name(now.failed[-1])} failed.")
     if now.goal.dropped and not (now.goal.finished or now.task_check_excuses_failures):
         return Verdict(Reason.DROPPED, "All the planned work was dropped.")
+    if now.damaged:
+        summary = "stackd's record of this task was damaged, so it cannot tell whether it is done."
+        return Verdict(Reason.RECORD_LOST, f"{summary} Give the task again, or say /stack clear.")
     if now.lost and not now.proven:
         summary = "stackd has lost its record of this session, so it cannot tell what was asked."
         return Verdict(Reason.RECORD_LOST, summary)

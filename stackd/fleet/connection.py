@@ -15,6 +15,7 @@ from paho.mqtt.properties import Properties
 
 from stackd import paths
 from stackd.errors import UserError
+from stackd.fleet.client import Client
 from stackd.fleet.messages import MAX_BYTES
 from stackd.policy.fleet import Fleet
 from stackd.text import one_line
@@ -24,15 +25,13 @@ _QUEUED = 1000
 _QUIET = logging.Logger("mqtt", logging.CRITICAL)
 
 
-def client(
-    fleet: Fleet, identifier: str | None = None, will: aiomqtt.Will | None = None
-) -> aiomqtt.Client:
+def client(fleet: Fleet, identifier: str | None = None, will: aiomqtt.Will | None = None) -> Client:
     url = urlsplit(fleet.broker)
     secure = url.scheme == "mqtts"
     # The broker itself then drops a larger message.
     limits = Properties(PacketTypes.CONNECT)  # type: ignore[no-untyped-call]
     limits.MaximumPacketSize = MAX_BYTES
-    return aiomqtt.Client(
+    return Client(
         url.hostname or "",
         url.port or (8883 if secure else 1883),
         username=os.environ.get("STACKD_MQTT_USERNAME") or fleet.username or None,
@@ -69,6 +68,10 @@ def _password(fleet: Fleet) -> str | None:
 def _tls(fleet: Fleet) -> ssl.SSLContext:
     with _file("ca_file", fleet.ca_file) as file:
         context = ssl.create_default_context(cafile=file if fleet.ca_file else None)
+    if fleet.ca_file:
+        # From 3.13, Python refuses an authority without the extension keyUsage, such as one made
+        # by Mosquitto's manual. The chain and the host's name are still verified.
+        context.verify_flags &= ~ssl.VERIFY_X509_STRICT
     if fleet.certificate_file:
         with _file("certificate_file", fleet.certificate_file) as file:
             # With no password given, OpenSSL would ask the terminal for an encrypted key's.

@@ -10,6 +10,7 @@ from pydantic import ValidationError
 
 from stackd.errors import UserError
 from stackd.fleet import connection
+from stackd.fleet.client import Client
 from stackd.fleet.messages import Status, topic
 from stackd.policy.fleet import Fleet
 
@@ -36,9 +37,11 @@ async def steer(fleet: Fleet, action: str, name: str | None) -> dict[str, str | 
             raise UserError(f"The broker knows no daemon {name}. `stackd fleet` lists them.")
         results = {key: _obstacle(known[key]) for key in ([name] if name else sorted(known))}
         asked = [key for key, obstacle in results.items() if obstacle is None]
-        for key in asked:
+        for key in list(asked):
             del known[key]
-            await client.publish(topic(key, "control"), json.dumps({"action": action}), qos=1)
+            if why := await client.deliver(topic(key, "control"), json.dumps({"action": action})):
+                results[key] = f"the broker refuses the command ({why}); check its ACL"
+                asked.remove(key)
 
         def unconfirmed() -> list[str]:
             wanted = action == "pause"
@@ -55,7 +58,7 @@ def _obstacle(status: Status) -> str | None:
 
 
 @asynccontextmanager
-async def _connect(fleet: Fleet) -> AsyncIterator[aiomqtt.Client]:
+async def _connect(fleet: Fleet) -> AsyncIterator[Client]:
     try:
         async with connection.client(fleet) as client:
             yield client
@@ -63,15 +66,16 @@ async def _connect(fleet: Fleet) -> AsyncIterator[aiomqtt.Client]:
         raise UserError(f"{fleet.broker} cannot be reached ({error}).") from error
 
 
-async def _retained(client: aiomqtt.Client) -> dict[str, Status]:
+async def _retained(client: Client) -> dict[str, Status]:
     known: dict[str, Status] = {}
-    await client.subscribe(topic("+", "status"), qos=1)
+    if why := await client.listen(topic("+", "status")):
+        raise UserError(f"The broker refuses to show {topic('+', 'status')} ({why}).")
     await _listen(client, known, _SILENCE_S, lambda: False)
     return known
 
 
 async def _listen(
-    client: aiomqtt.Client, known: dict[str, Status], seconds: float, enough: Callable[[], bool]
+    client: Client, known: dict[str, Status], seconds: float, enough: Callable[[], bool]
 ) -> None:
     """Take in statuses for `seconds`, and for longer while retained ones keep coming."""
     messages, loop = aiter(client.messages), asyncio.get_running_loop()

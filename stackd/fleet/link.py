@@ -13,7 +13,8 @@ from paho.mqtt.packettypes import PacketTypes
 from paho.mqtt.properties import Properties
 
 from stackd.errors import UserError
-from stackd.fleet import connection
+from stackd.fleet import connection, outbox
+from stackd.fleet.client import Client
 from stackd.fleet.messages import LEAVES, Status, topic
 from stackd.fleet.outbox import Outbox
 from stackd.policy.fleet import Fleet
@@ -23,7 +24,8 @@ log = logging.getLogger(__name__)
 _FIRST_RETRY_S, _LONGEST_RETRY_S = 0.25, 30
 _STATUS_EVERY_S = 0.5
 _FAREWELL_S = 2
-# A stranger names the response topic, and must not make us publish as a daemon or to one.
+_AFTER_REFUSAL_S = 5
+# The sender chooses the response topic, and must not make us publish as a daemon or to one.
 _NO_REPLY_TO = re.compile(rf"^\$|[#+\x00]|^stackd/[^/]*/(?:{'|'.join(LEAVES)})$")
 
 
@@ -31,6 +33,8 @@ class Daemon(Protocol):
     outbox_filled: asyncio.Event
     status_changed: asyncio.Event
     trouble: str
+    refused: dict[str, str]
+    """The topics that the broker refuses on this connection, each with its reason."""
 
     @property
     def outbox(self) -> Outbox: ...
@@ -64,7 +68,8 @@ async def _connected(daemon: Daemon, fleet: Fleet, name: str) -> None:
     async with connection.client(fleet, f"stackd-{name}", will) as client:
         try:
             for leaf in ("control", "events"):
-                await client.subscribe(topic(name, leaf), qos=1)
+                why = await client.listen(topic(name, leaf), mark_retained=True)
+                _note(daemon, topic(name, leaf), why if getattr(fleet, f"allow_{leaf}") else "")
             daemon.trouble = ""
             log.info("Connected to %s as %s", fleet.broker, name)
             async with asyncio.TaskGroup() as tasks:
@@ -75,47 +80,78 @@ async def _connected(daemon: Daemon, fleet: Fleet, name: str) -> None:
             # A broker sends no last will after a clean goodbye.
             with suppress(aiomqtt.MqttError, TimeoutError, sqlite3.Error):
                 async with asyncio.timeout(_FAREWELL_S):
-                    await _publish_status(client, daemon.status(name, online=False))
-                    await _empty_outbox(client, daemon, name)
+                    await _publish_status(client, daemon, name, online=False)
+                    for leaf in outbox.LEAVES:
+                        await _empty_outbox(client, daemon, name, leaf)
                     cleanly = True
             raise
         finally:
+            daemon.refused.clear()
             with suppress(sqlite3.Error):
                 daemon.outbox.connection_ended(cleanly)
 
 
-async def _send_outbox(client: aiomqtt.Client, daemon: Daemon, name: str) -> None:
+async def _send_outbox(client: Client, daemon: Daemon, name: str) -> None:
+    loop, not_before = asyncio.get_running_loop(), dict.fromkeys(outbox.LEAVES, 0.0)
     while True:
         daemon.outbox_filled.clear()
-        await _empty_outbox(client, daemon, name)
-        await daemon.outbox_filled.wait()
+        for leaf in outbox.LEAVES:
+            if loop.time() >= not_before[leaf]:
+                emptied = await _empty_outbox(client, daemon, name, leaf)
+                not_before[leaf] = 0 if emptied else loop.time() + _AFTER_REFUSAL_S
+        with suppress(TimeoutError):
+            async with asyncio.timeout_at(min(filter(None, not_before.values()), default=None)):
+                await daemon.outbox_filled.wait()
 
 
-async def _empty_outbox(client: aiomqtt.Client, daemon: Daemon, name: str) -> None:
-    outbox = daemon.outbox
-    while rows := outbox.waiting():
-        sending = [client.publish(topic(name, leaf), text, qos=1) for _, leaf, text in rows]
-        for failure in filter(None, await asyncio.gather(*sending, return_exceptions=True)):
-            raise failure
-        outbox.sent(rows[-1][0])
+async def _empty_outbox(client: Client, daemon: Daemon, name: str, leaf: str) -> bool:
+    """False if the broker refuses a message. That one and those after it stay in the outbox."""
+    box, where = daemon.outbox, topic(name, leaf)
+    while rows := box.waiting(leaf):
+        rows = rows[:1] if where in daemon.refused else rows
+        sending = [client.deliver(where, text) for _, text in rows]
+        answers = await asyncio.gather(*sending, return_exceptions=True)
+        taken = next((place for place, answer in enumerate(answers) if answer), len(rows))
+        if taken:
+            box.sent(leaf, rows[taken - 1][0])
+        why = answers[taken] if taken < len(rows) else ""
+        if isinstance(why, BaseException):
+            raise why
+        _note(daemon, where, why)
+        if why:
+            return False
+    return True
 
 
-async def _send_status(client: aiomqtt.Client, daemon: Daemon, name: str) -> None:
+async def _send_status(client: Client, daemon: Daemon, name: str) -> None:
     while True:
         daemon.status_changed.clear()
-        await _publish_status(client, daemon.status(name, online=True))
-        await asyncio.sleep(_STATUS_EVERY_S)
-        await daemon.status_changed.wait()
+        if await _publish_status(client, daemon, name, online=True):
+            await asyncio.sleep(_STATUS_EVERY_S)
+            await daemon.status_changed.wait()
+        else:
+            await asyncio.sleep(_AFTER_REFUSAL_S)
 
 
-async def _publish_status(client: aiomqtt.Client, status: Status) -> None:
-    await client.publish(topic(status.id, "status"), status.model_dump_json(), qos=1, retain=True)
+async def _publish_status(client: Client, daemon: Daemon, name: str, online: bool) -> bool:
+    where = topic(name, "status")
+    why = await client.deliver(where, daemon.status(name, online).model_dump_json(), retain=True)
+    _note(daemon, where, why)
+    return not why
 
 
-async def _answer(client: aiomqtt.Client, daemon: Daemon, name: str) -> None:
+def _note(daemon: Daemon, where: str, refusal: str) -> None:
+    if not refusal:
+        daemon.refused.pop(where, None)
+    elif where not in daemon.refused:
+        daemon.refused[where] = refusal
+        log.warning("The broker refuses %s: %s", where, refusal)
+
+
+async def _answer(client: Client, daemon: Daemon, name: str) -> None:
     async for message in client.messages:
         reply_to = getattr(message.properties, "ResponseTopic", "") or topic(name, "replies")
-        # A retained command is an old one, and would act again at every reconnection.
+        # A retained command would act again at every reconnection, so it never acts.
         if message.retain or _NO_REPLY_TO.search(reply_to):
             continue
         answer = daemon.answer(message.topic.value.rpartition("/")[2], message.payload)

@@ -7,6 +7,7 @@ from pydantic import AliasChoices, BaseModel, BeforeValidator, Field
 from stackd.events.outbound import Proof
 
 Status = Literal["planned", "in_progress", "completed", "failed", "blocked", "invalidated"]
+Kind = Literal["root", "task", "automatic", "subagent"]
 
 MOVES: dict[Status, tuple[Status, ...]] = {
     "planned": ("in_progress", "invalidated"),
@@ -44,7 +45,7 @@ class Frame(BaseModel):
     """Its owner. An imported frame has none until a session activates it."""
     taken: tuple[int, str | None] | None = None
     """The tick of its last takeover, and its owner before that."""
-    kind: Literal["root", "task", "automatic", "subagent"] = "task"
+    kind: Kind = "task"
     order: int = 0
     status: Status
     title: str
@@ -80,6 +81,11 @@ class Frame(BaseModel):
     @property
     def open_task(self) -> bool:
         return self.kind == "task" and self.status in OPEN
+
+    @property
+    def finished(self) -> bool:
+        """It has ended for good, and is not one that stackd pushed by itself."""
+        return self.kind != "automatic" and self.status in FINISHED
 
     @property
     def verified(self) -> bool:

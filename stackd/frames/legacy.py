@@ -49,7 +49,7 @@ def to_legacy(tree: Tree, frame: Frame) -> dict[str, Any]:
         "resultsCompacted": frame.results_short or frame.results or None,
         "artifacts": frame.artifacts,
         "decisions": frame.decisions,
-        "plannedChildren": [child.id for child in tree.children(frame)],
+        "plannedChildren": tree.child_ids(frame),
         "createdAt": frame.created_at,
         "updatedAt": frame.updated_at,
         "invalidationReason": frame.reason if invalidated else None,

@@ -1,10 +1,11 @@
 """A project's frames, indexed so that no decision has to walk all of them."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
 from operator import attrgetter
 
-from stackd.frames.frame import FINISHED, Frame
+from stackd.frames.frame import Frame
 
 MAX_DEPTH = 100
 MAX_FRAMES = 100_000
@@ -18,6 +19,8 @@ def _in_order(frames: Iterable[Frame]) -> list[Frame]:
 
 
 class Tree:
+    """All in memory. The daemon uses `store.stored_tree`, which must have each new query too."""
+
     def __init__(self, frames: Iterable[Frame] = ()) -> None:
         self.dirty: set[str] = set()
         """Ids that were changed or removed since the caller last cleared this."""
@@ -80,15 +83,20 @@ class Tree:
     def roots(self) -> list[Frame]:
         return [frame for frame in self if frame.parent not in self.frames]
 
-    def children(self, frame: Frame) -> list[Frame]:
+    def children(self, frame: Frame) -> Sequence[Frame]:
         return list(self._children.get(frame.id, {}).values())
+
+    def child_ids(self, frame: Frame) -> list[str]:
+        return list(self._children.get(frame.id, ()))
 
     def open_children(self, frame: Frame) -> Iterator[Frame]:
         children = self._children.get(frame.id, {}).values()
         return (child for child in children if child.open_task)
 
-    def finished_children(self, frame_id: str | None) -> dict[str, Frame]:
-        return self._finished.get(frame_id, {})
+    def latest_finished(self, parent: str, most: int) -> tuple[list[Frame], int]:
+        """The children that finished last, the latest first, and how many have finished in all."""
+        finished = self._finished.get(parent, {})
+        return list(islice(reversed(finished.values()), most)), len(finished)
 
     def ancestors(self, frame: Frame) -> list[Frame]:
         """Nearest first."""
@@ -105,10 +113,13 @@ class Tree:
             yield depth, frame
             stack.extend((depth + 1, child) for child in reversed(self.children(frame)))
 
-    def owned(self, session: str) -> list[Frame]:
+    def owned(self, session: str) -> Sequence[Frame]:
         return _in_order(self._owned.get(session, {}).values())
 
-    def open_tasks(self, session: str) -> list[Frame]:
+    def finished_since(self, session: str, tick: int) -> Sequence[Frame]:
+        return [f for f in self.owned(session) if f.finished and f.history[-1].tick >= tick]
+
+    def open_tasks(self, session: str) -> Sequence[Frame]:
         if session in self._unsorted:
             self._unsorted.remove(session)
             self._open[session] = {f.id: f for f in _in_order(self._open[session].values())}
@@ -128,7 +139,7 @@ class Tree:
         for entries, belongs in (
             (self._open[frame.session], frame.open_task),
             (self._blocked[frame.session], frame.status == "blocked"),
-            (self._finished[frame.parent], frame.kind != "automatic" and frame.status in FINISHED),
+            (self._finished[frame.parent], frame.finished),
         ):
             if belongs:
                 entries[frame.id] = frame

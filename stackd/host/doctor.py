@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -17,6 +18,9 @@ from stackd.policy.environment import overrides
 from stackd.redact import redact
 from stackd.store.history import History
 from stackd.text import plural
+
+_ROOM_NEEDED = 2**20
+_DAMAGE_LISTED = 20
 
 
 @dataclass(frozen=True)
@@ -47,7 +51,7 @@ def examine(project: Path, only: str | None = None) -> list[Finding]:
         except (UserError, OSError) as error:
             results = [("problem", str(error), "Put that right, and run `stackd doctor` again.")]
         for level, text, fix in results:
-            # The daemon repeats what the policy check has found.
+            # The daemon repeats what the checks of the policy and the store have found.
             if name != "daemon" or not any(finding.text in text for finding in findings):
                 findings.append(Finding(name, level, redact(text), fix))
     return findings
@@ -115,6 +119,9 @@ def _daemon(project: Path) -> Results:
     if trouble := state.get("fleet", {}).get("trouble"):
         text = f"The daemon is not connected to the broker ({trouble})."
         yield "warning", text, f"Check [fleet], and the daemon's STACKD_MQTT_*. {log} has more."
+    if not state.get("writable", True):
+        fix = "Make room on that disk. Until then, nothing is supervised."
+        yield "problem", state["problems"].pop(), fix
     for problem in state["problems"]:
         yield "warning", problem, f"Put that right. {log} has more."
 
@@ -126,13 +133,40 @@ def _store(project: Path) -> Results:
         yield "problem", f"The daemon cannot write in {place}.", fix
         return
     try:
+        _try_writing(place)
+    except OSError as error:
+        fix = (
+            "Make room on that disk, or make the file writable. Until then, nothing is supervised."
+        )
+        yield "problem", f"The store in {place} cannot be written: {error}.", fix
+        return
+    try:
         with History.open() as history:
-            known = plural(len(history.projects()), "project")
+            known, damaged = plural(len(history.projects()), "project"), history.damage()
     except UserError as error:
         fix = "If it is corrupt, run `stackd stop` and `stackd start`, which set it aside."
         yield "problem", str(error), fix
     else:
         yield "ok", f"{known} in {paths.database()}.", ""
+        fix = "The rest goes on. Give a task that it belonged to again. `stackd forget` deletes it."
+        for sentence in damaged[:_DAMAGE_LISTED]:
+            yield "warning", sentence, fix
+        if more := len(damaged[_DAMAGE_LISTED:]):
+            yield "warning", f"{plural(more, 'more row')} of the store cannot be read.", fix
+
+
+def _try_writing(folder: Path) -> None:
+    for suffix in ("", "-wal", "-shm"):
+        file = Path(f"{paths.database()}{suffix}")
+        # Not opened: closing a file would release this process's SQLite locks on it.
+        if file.exists() and not os.access(file, os.W_OK):
+            raise PermissionError(f"{file.name} is read-only")
+    with tempfile.TemporaryFile(dir=folder, buffering=0) as probe:
+        # Random, because a file system that compresses has room for any number of zeros.
+        data = memoryview(os.urandom(_ROOM_NEEDED))
+        while data:
+            data = data[probe.write(data) :]
+        os.fsync(probe.fileno())
 
 
 def _vocabulary(project: Path) -> Results:
@@ -164,8 +198,8 @@ def _broker(project: Path) -> Results:
 
 _CHECKS: dict[str, Callable[[Path], Results]] = {
     "policy": _policy,
-    "daemon": _daemon,
     "store": _store,
+    "daemon": _daemon,
     "vocabulary": _vocabulary,
     "broker": _broker,
 }

@@ -1,7 +1,7 @@
 """Where a replayed log keeps its state, since it may hold any number of sessions."""
 
 import sqlite3
-from collections.abc import Container, Iterator
+from collections.abc import Container, Iterator, Sequence
 
 from pydantic import TypeAdapter
 
@@ -69,11 +69,11 @@ class _ParkingTree(Tree):
             self._fetch_named(frame_id)
         return super().get(frame_id)
 
-    def owned(self, session: str) -> list[Frame]:
+    def owned(self, session: str) -> Sequence[Frame]:
         self._fetch_named(session)
         return super().owned(session)
 
-    def open_tasks(self, session: str) -> list[Frame]:
+    def open_tasks(self, session: str) -> Sequence[Frame]:
         self._fetch_named(session)
         return super().open_tasks(session)
 

@@ -47,6 +47,7 @@ async def run(listener: socket.socket) -> None:
         parts.push_async_callback(fleet.close)
         Leases(supervisor)
         routes.facts += [lambda: facts, fleet.facts]
+        routes.problems.append(fleet.problems)
 
         await _listen(parts, routes, listener)
         # What exists now lives as long as the daemon, so no collection need look at it again.

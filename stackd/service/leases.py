@@ -34,8 +34,7 @@ class Leases:
         history = History(supervisor.database.sql)
         with suppress(sqlite3.Error):
             for row in history.sessions(limit=_SESSIONS_AT_START):
-                with suppress(ValueError):  # A damaged row must not keep the daemon from starting.
-                    self._follow(row.project, history.session(row.project, row.id))
+                self._follow(row.project, history.session(row.project, row.id))
         _delete_freed()
 
     def _after_event(self, handled: Handled) -> None:
@@ -66,7 +65,7 @@ class Leases:
         for project, session in sorted(self._running.pop(lease)):
             with suppress(StoreError, sqlite3.Error):
                 # A session that has been forgotten must not come back.
-                if session in self._supervisor.projects.get(project).project.sessions:
+                if History(self._supervisor.database.sql).session(project, session):
                     address = {"id": os.urandom(12).hex(), "project": project, "session": session}
                     self._supervisor.handle(HostGone.model_validate(address | {"lease": lease}))
         _delete_freed(but=lease)

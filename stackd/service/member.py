@@ -5,6 +5,7 @@ import logging
 import re
 import secrets
 import socket
+from functools import partial
 from typing import Any
 
 from stackd import __version__
@@ -17,6 +18,7 @@ from stackd.service.supervisor import Handled, Supervisor
 from stackd.session.event_context import digest
 from stackd.session.project import Project
 from stackd.session.state import Session
+from stackd.store import damage
 from stackd.store.history import History
 
 log = logging.getLogger(__name__)
@@ -26,9 +28,10 @@ _SESSIONS_LISTED = 100
 
 class Member:
     def __init__(self, supervisor: Supervisor) -> None:
-        self._outbox = Outbox(supervisor.database.sql)
+        self._outbox = Outbox(supervisor.database.sql, self._keep_aside)
         self.outbox_filled, self.status_changed = asyncio.Event(), asyncio.Event()
         self.trouble = ""
+        self.refused: dict[str, str] = {}
         self._supervisor = supervisor
         self._remote = Remote(supervisor)
         self._fleet, self._name = Fleet(), ""
@@ -44,12 +47,21 @@ class Member:
     def outbox(self) -> Outbox:
         # The database that replaces a corrupt one numbers its rows from 1 again.
         if self._outbox.sql is not self._supervisor.database.sql:
-            self._outbox = Outbox(self._supervisor.database.sql)
+            self._outbox = Outbox(self._supervisor.database.sql, self._keep_aside)
         return self._outbox
 
     def facts(self) -> dict[str, Any]:
         state = {"broker": self._fleet.broker, "id": self._name, "trouble": self.trouble}
         return {"fleet": state | {"connected": not self.trouble}} if self._fleet.broker else {}
+
+    def problems(self) -> list[str]:
+        if not self.refused:
+            return []
+        topics = ", ".join(f"{topic} ({why})" for topic, why in sorted(self.refused.items()))
+        return [f"The broker refuses {topics}. Check its ACL. Unsent messages wait in the outbox."]
+
+    def _keep_aside(self, row: dict[str, object]) -> None:
+        log.error("%s", damage.keep_aside(self._supervisor.database.sql, "outbox", row))
 
     async def close(self) -> None:
         await _end(self._task)
@@ -59,9 +71,7 @@ class Member:
         for row in History(self._supervisor.database.sql).sessions(limit=_SESSIONS_LISTED):
             key = (row.project, row.id)
             if row.parent is None and key not in self._lines:
-                project = projects.get(row.project).project
-                lines[key] = _line(project, project.sessions[row.id])
-                projects.trim()
+                lines[key] = projects.read(row.project, partial(_line_of, row.id))
             elif row.parent is None:
                 lines[key] = self._lines[key]
         self._lines = lines
@@ -102,7 +112,7 @@ class Member:
 
     def _lasting_name(self) -> str:
         database = self._supervisor.database
-        if not (name := database.setting("fleet.id")):
+        if not (name := database.setting("fleet.id", "[a-z0-9-]{1,40}-[0-9a-f]{6}")):
             machine = re.sub(r"[^a-z0-9-]", "", socket.gethostname().lower().partition(".")[0])
             name = f"{machine[:40] or 'stackd'}-{secrets.token_hex(3)}"
             database.set_setting("fleet.id", name)
@@ -137,6 +147,10 @@ class Member:
     def _look_again(self, path: str) -> None:
         self._lines = {key: line for key, line in self._lines.items() if key[0] != path}
         self.status_changed.set()
+
+
+def _line_of(session: str, project: Project) -> SessionLine:
+    return _line(project, project.sessions[session])
 
 
 def _line(project: Project, session: Session) -> SessionLine:

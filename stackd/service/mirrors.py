@@ -45,16 +45,19 @@ class Mirrors:
     def flush(self, path: str) -> None:
         self.behind.discard(path)
         try:
-            stored = self._projects.get(path)
-            if stored.unmirrored:
-                mirror.flush(stored.project, stored.unmirrored)
-                with self._database.transaction():
-                    stored.mark_mirrored()
-                    stored.save(time.time_ns() // 10**6)
+            self._projects.use(path, lambda: self._flush(path))
         except Exception as error:
             self._failed(path, error)
         else:
             self.failures.pop(path, None)
+
+    def _flush(self, path: str) -> None:
+        stored = self._projects.get(path)
+        if stored.unmirrored:
+            mirror.flush(stored.project, stored.unmirrored)
+            with self._database.transaction():
+                stored.mark_mirrored()
+                stored.save(time.time_ns() // 10**6)
 
     def flush_all(self) -> None:
         for path in list(self.behind):

@@ -2,6 +2,7 @@
 
 import sqlite3
 from collections.abc import Awaitable, Callable
+from functools import partial
 from typing import Any
 
 from aiohttp import web
@@ -13,11 +14,13 @@ from stackd.core.summary import summarize
 from stackd.service import forgetting, intake
 from stackd.service.intake import Refused
 from stackd.service.stream import Streams
-from stackd.service.supervisor import StoreError, Supervisor
+from stackd.service.supervisor import StoreError, Supervisor, now_ms
+from stackd.store import damage
 from stackd.store.history import History
 
 _Handler = Callable[[web.BaseRequest], Awaitable[web.StreamResponse]]
 _SESSIONS_LISTED = 100
+_DAMAGE_LISTED = 10
 
 
 class _Forget(BaseModel, extra="forbid"):
@@ -29,9 +32,11 @@ class Routes:
     def __init__(self, supervisor: Supervisor, stop: Callable[[], object]) -> None:
         self._supervisor = supervisor
         self._stop = stop
+        self._started = now_ms()
         self.streams = Streams()
         self.facts: list[Callable[[], dict[str, Any]]] = []
         """Each adds its keys to the status."""
+        self.problems: list[Callable[[], list[str]]] = []
         self.receiving = 0
         """How many bodies are on their way in."""
         supervisor.after_commit.append(self.streams.publish)
@@ -90,8 +95,14 @@ class Routes:
         problems = [*supervisor.policies.problems(), *supervisor.mirrors.failures.values()]
         if aside := supervisor.database.set_aside:
             problems.append(f"The database was corrupt, and is kept as {aside}.")
+        problems += damage.kept(supervisor.database.sql, since=self._started)[-_DAMAGE_LISTED:]
+        problems += [problem for source in self.problems for problem in source()]
+        failure = supervisor.write_failure()
+        problems += [failure] if failure else []
         facts = {key: value for source in self.facts for key, value in source().items()}
-        return _json({**facts, "paused": supervisor.paused, "problems": problems})
+        return _json(
+            {**facts, "paused": supervisor.paused, "writable": not failure, "problems": problems}
+        )
 
     async def _tools(self, request: web.BaseRequest) -> web.Response:
         current = self._supervisor.policies.of(_project(request) or "", look=True)
@@ -103,10 +114,9 @@ class Routes:
             raise Refused("limit must be a whole number.")
         supervisor, listed = self._supervisor, []
         for row in History(supervisor.database.sql).sessions(_project(request), int(limit)):
-            project = supervisor.projects.get(row.project).project
-            summary = summarize(project, row.id, supervisor.policies.of(row.project).rules)
-            listed.append(summary)
-            supervisor.projects.trim()
+            rules = supervisor.policies.of(row.project).rules
+            look = partial(summarize, session_id=row.id, rules=rules)
+            listed.append(supervisor.projects.read(row.project, look))
         return _json(listed, keep_nulls=True)
 
     async def _forget(self, request: web.BaseRequest) -> web.Response:

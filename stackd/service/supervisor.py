@@ -5,11 +5,12 @@ import os
 import sqlite3
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Literal, NamedTuple
 
 from stackd.core.engine import step
 from stackd.events.inbound import WHOLE_PROJECT, Event, Steered
-from stackd.events.outbound import Reply
+from stackd.events.outbound import Notice, Reply
 from stackd.redact import redact_event
 from stackd.service.mirrors import Mirrors
 from stackd.service.notices import Told
@@ -20,7 +21,7 @@ from stackd.session.rules import Rules
 from stackd.store import journal
 from stackd.store.database import Database, is_corrupt
 from stackd.store.history import History
-from stackd.store.state import UNKNOWN, StoredProject, add_project
+from stackd.store.state import StoredProject, add_project
 
 log = logging.getLogger(__name__)
 
@@ -57,14 +58,13 @@ class Supervisor:
         self.after_forgetting: list[Callable[[str], object]] = []
         """Given the project that has lost sessions."""
         self._told = Told()
+        self._store_error = ""
 
     def handle(self, event: Event) -> Reply:
         """Decide, record and answer. Raises only StoreError."""
         try:
-            return self._handle(event)
+            return self.projects.use(event.project, lambda: self._handle(event))
         except Exception as error:
-            # The core changes state in place, so memory may now be ahead of the disk.
-            self.projects.drop(event.project)
             return self._failed(event, error)
         finally:
             self.projects.trim()
@@ -72,11 +72,16 @@ class Supervisor:
     def ask(self, event: Event) -> Reply:
         """What `handle` would answer, from a copy of the state that is then thrown away."""
         try:
-            copy = StoredProject(self.database.sql, event.project)
-            rules = self.policies.of(event.project, look=True).rules
-            return step(copy.project, redact_event(_stamped(event, now_ms())), rules)
+            return self.projects.use(event.project, lambda: self._try_out(event))
         except Exception as error:
             return self._failed(event, error)
+
+    def _try_out(self, event: Event) -> Reply:
+        self.projects.get(event.project)  # Its rows are checked at its first use.
+        rules = self.policies.of(event.project, look=True).rules
+        with self.database.trial():
+            copy = StoredProject(self.database.sql, event.project)
+            return step(copy.project, redact_event(_stamped(event, now_ms())), rules)
 
     @property
     def paused(self) -> bool:
@@ -84,7 +89,7 @@ class Supervisor:
         user = self.policies.of("")
         fleet = user.rules.policy.fleet
         steered = user.broken or bool(fleet.broker and fleet.allow_control)
-        return steered and self.database.setting(_PAUSED) == "pause"
+        return steered and self.database.setting(_PAUSED, "pause|resume") == "pause"
 
     def steer_all(self, action: Literal["pause", "resume"]) -> None:
         """Pause or resume every project, and those that are first seen later."""
@@ -104,14 +109,23 @@ class Supervisor:
                 self.database.start_afresh()
             except (OSError, sqlite3.Error):
                 log.exception("Cannot replace the corrupt database")
-        return StoreError(f"stackd cannot write to {self.database.path}: {error}")
+        self._store_error = f"stackd cannot write to {self.database.path}: {error}"
+        return StoreError(self._store_error)
+
+    def write_failure(self) -> str:
+        """Why the store last failed, if it still cannot be written."""
+        if self._store_error:
+            with suppress(sqlite3.Error):
+                self.database.set_setting("written", str(now_ms()))
+                self._store_error = ""
+        return self._store_error
 
     def _handle(self, event: Event) -> Reply:
         path, now = event.project, now_ms()
         event = redact_event(_stamped(event, now))
         look = event.type in _LOOK_AT_FILES
         current = self.policies.of(path, look)
-        if self.projects.get(path).id == UNKNOWN and self.paused:
+        if self.projects.is_new(path, event.session) and self.paused:
             self._commit(_steered(path, "pause"), current.rules, now)
         if _follows_a_command(event, self.projects.get(path).project):
             self.mirrors.restore(path)
@@ -122,6 +136,10 @@ class Supervisor:
             self.mirrors.flush(path)
         if (failure := self.mirrors.failures.get(path)) and self._heard(event):
             reply.notices += self._told.once(path, event.session, failure)
+        if path in self.projects.unsaid and self._heard(event):
+            said = self.projects.unsaid.pop(path)
+            more = f" And {len(said) - 1} more: `stackd doctor` lists them." if said[1:] else ""
+            reply.notices.append(Notice(level="warning", text=said[0] + more))
         return reply
 
     def _follow_mirror(self, cause: Event, rules: Rules, now: int) -> None:

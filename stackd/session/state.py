@@ -253,6 +253,8 @@ class Session(BaseModel):
     """False from the loss of its record until the host has opened it again."""
     lost: bool = False
     """Its record was lost, and with it the task that the agent works on."""
+    damaged: bool = False
+    """A stored row of its task was damaged. Nothing is done until a new task or `/stack clear`."""
 
     env: dict[str, Any] = {}
     """Policy values from the host's environment, by dotted key."""

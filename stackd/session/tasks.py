@@ -10,7 +10,7 @@ from stackd.session.state import Session, Task
 def give(session: Session, commands: list[str]) -> None:
     """Set a new task in place of the old one. It begins with the user's next message."""
     commands = list(dict.fromkeys(filter(None, commands)))
-    old = session.task
+    old, session.damaged = session.task, False
     replaced = [c for c in (*old.replaced, *old.given) if old.open and c not in commands]
     session.task = Task(state="given", given=commands, checks=commands, replaced=replaced[-8:])
     if inherits_start(session, commands):
@@ -106,8 +106,8 @@ def completed_frames(ctx: EventContext) -> list[Frame]:
     since = ctx.session.task.tick
     return [
         frame
-        for frame in ctx.tree.owned(ctx.session.id)
-        if frame.kind == "task" and frame.status == "completed" and frame.history[-1].tick >= since
+        for frame in ctx.tree.finished_since(ctx.session.id, since)
+        if frame.kind == "task" and frame.status == "completed"
     ]
 
 

@@ -1,5 +1,6 @@
 """What is still open in a session, and what should be done next."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from stackd.events.inbound import Todo
@@ -10,7 +11,7 @@ from stackd.session.event_context import EventContext
 
 @dataclass(frozen=True)
 class Work:
-    frames: list[Frame] = field(default_factory=list)
+    frames: Sequence[Frame] = field(default_factory=list)
     """Open frames that are not held up by a blocked one."""
     todos: list[Todo] = field(default_factory=list)
     blocked: list[Frame] = field(default_factory=list)

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import re
 import sqlite3
 import time
 from collections.abc import Iterator
@@ -10,7 +11,7 @@ from pathlib import Path
 
 from stackd import paths
 from stackd.errors import UserError
-from stackd.store import schema
+from stackd.store import damage, reading, schema
 
 log = logging.getLogger(__name__)
 
@@ -21,6 +22,9 @@ _PRAGMAS = (
     "journal_mode = WAL",
     # A commit survives the death of the process. A power cut may lose the last few, and no more.
     "synchronous = NORMAL",
+    # On macOS a plain fsync leaves the data in the drive's cache, where a power cut loses it.
+    "fullfsync = ON",
+    "checkpoint_fullfsync = ON",
     "journal_size_limit = 8388608",
     # What is forgotten is overwritten.
     "secure_delete = ON",
@@ -51,6 +55,7 @@ class Database:
         if not self.path.exists():
             os.close(os.open(self.path, os.O_CREAT, 0o600))
         self.sql = sqlite3.connect(self.path, isolation_level=None, timeout=1)
+        self.sql.text_factory = reading.decode
         schema.version(self.sql)  # Before a pragma writes to a file that is not ours to change.
         for pragma in _PRAGMAS:
             self.sql.execute(f"PRAGMA {pragma}")
@@ -78,9 +83,24 @@ class Database:
             if self.sql.in_transaction:
                 self.sql.execute("ROLLBACK")
 
-    def setting(self, key: str) -> str | None:
+    @contextmanager
+    def trial(self) -> Iterator[None]:
+        """A transaction that is always rolled back."""
+        self.sql.execute("BEGIN")
+        try:
+            yield
+        finally:
+            if self.sql.in_transaction:
+                self.sql.execute("ROLLBACK")
+
+    def setting(self, key: str, pattern: str = ".*") -> str | None:
+        """A value that does not match the pattern is damaged, and is moved aside."""
         row = self.sql.execute("SELECT value FROM settings WHERE key = ?", (key,)).fetchone()
-        return row[0] if row else None
+        if row is None or (isinstance(row[0], str) and re.fullmatch(pattern, row[0])):
+            return row[0] if row else None
+        log.error("%s", damage.keep_aside(self.sql, "settings", {"key": key, "value": row[0]}))
+        self.sql.execute("DELETE FROM settings WHERE key = ?", (key,))
+        return None
 
     def set_setting(self, key: str, value: str) -> None:
         self.sql.execute("INSERT OR REPLACE INTO settings VALUES (?, ?)", (key, value))

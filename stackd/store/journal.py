@@ -1,11 +1,15 @@
 """Writing the record: each event with its reply, its decisions and its policy."""
 
+import logging
 import sqlite3
 
 from stackd.events.inbound import Event
 from stackd.events.outbound import Reply
 from stackd.policy.model import Policy
 from stackd.redact import holds_secret, redact
+from stackd.store import damage, rows
+
+log = logging.getLogger(__name__)
 
 _COLUMNS = {"project", "session", "id", "at"}
 _NOTHING = vars(Reply())
@@ -19,7 +23,12 @@ def earlier_reply(sql: sqlite3.Connection, project: int, event: Event) -> Reply 
     ).fetchone()
     if row is None:
         return None
-    return Reply.model_validate_json(row[0]) if row[0] else Reply()
+    try:
+        return rows.reply(row[0])
+    except rows.Damaged:
+        # The event has had its effect, and must not have it twice.
+        log.error("The stored reply to event %s is damaged, so an empty one is sent", event.id)
+        return Reply()
 
 
 def record(
@@ -41,10 +50,14 @@ def record(
 
 
 def keep_policy(sql: sqlite3.Connection, policy: Policy) -> None:
-    if sql.execute("SELECT 1 FROM policies WHERE revision = ?", (policy.revision,)).fetchone():
-        return
+    for row in list(
+        damage.select(sql, "SELECT * FROM policies WHERE revision = ?", policy.revision)
+    ):
+        if not damage.is_damaged("policies", row):
+            return
+        log.error("%s", damage.keep_aside(sql, "policies", row))
     kept = policy.changed({"notify.command": redact(policy.notify.command)})
-    sql.execute("INSERT INTO policies VALUES (?, ?)", (policy.revision, kept.model_dump_json()))
+    sql.execute("REPLACE INTO policies VALUES (?, ?)", (policy.revision, kept.model_dump_json()))
 
 
 def _kept(reply: Reply) -> str | None:

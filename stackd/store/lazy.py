@@ -4,6 +4,7 @@ import sqlite3
 from collections.abc import Iterator, MutableMapping
 
 from stackd.session.state import Session
+from stackd.store import rows
 
 
 class Sessions(MutableMapping[str, Session]):
@@ -19,13 +20,17 @@ class Sessions(MutableMapping[str, Session]):
         session = self.loaded.pop(name, None)
         if session is None:
             row = self._sql.execute(
-                "SELECT body FROM sessions WHERE project = ? AND id = ?", (self._project, name)
+                "SELECT body, parent FROM sessions WHERE project = ? AND id = ?",
+                (self._project, name),
             ).fetchone()
             if row is None:
                 raise KeyError(name)
-            session = Session.model_validate_json(row[0])
+            session = self._parse(name, *row)
         self.loaded[name] = session
         return session
+
+    def _parse(self, name: str, body: object, parent: object) -> Session:
+        return rows.session(name, body)
 
     def __setitem__(self, name: str, session: Session) -> None:
         self.loaded[name] = session
@@ -35,8 +40,9 @@ class Sessions(MutableMapping[str, Session]):
         raise TypeError("only retention removes a session")
 
     def __iter__(self) -> Iterator[str]:
-        rows = self._sql.execute("SELECT id FROM sessions WHERE project = ?", (self._project,))
-        return iter(dict.fromkeys([*(name for (name,) in rows), *self._changed]))
+        found = self._sql.execute("SELECT id FROM sessions WHERE project = ?", (self._project,))
+        stored = (name for (name,) in found if isinstance(name, str))
+        return iter(dict.fromkeys([*stored, *self._changed]))
 
     def __len__(self) -> int:
         return sum(1 for _ in self)
@@ -79,7 +85,7 @@ class Shelf(MutableMapping[str, str]):
             row = self._sql.execute(
                 "SELECT value FROM shelf WHERE project = ? AND key = ?", (self._project, key)
             ).fetchone()
-            value = row[0] if row else None
+            value = rows.text(row[0]) if row else None
         if value is None:
             raise KeyError(key)
         return value
@@ -93,8 +99,8 @@ class Shelf(MutableMapping[str, str]):
         self._changed[key] = None
 
     def __iter__(self) -> Iterator[str]:
-        rows = self._sql.execute("SELECT key FROM shelf WHERE project = ?", (self._project,))
-        keys = {key: "" for (key,) in rows} | self._changed
+        found = self._sql.execute("SELECT key FROM shelf WHERE project = ?", (self._project,))
+        keys = {key: "" for (key,) in found} | self._changed
         return (key for key, value in keys.items() if value is not None)
 
     def __len__(self) -> int:

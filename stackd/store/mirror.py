@@ -1,17 +1,21 @@
 """The mirror: a project's frames in `.opencode/stack/`, in the Stack plugin's format."""
 
 import os
+import sys
 import uuid
-from dataclasses import dataclass, field
+from collections.abc import Container, Iterator
+from dataclasses import dataclass
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 from weakref import WeakKeyDictionary
 
-from pydantic_core import to_json
+from pydantic_core import from_json, to_json
 
 from stackd import paths
 from stackd.errors import UserError
 from stackd.events.inbound import WHOLE_PROJECT, Event, FramesArchived, FramesImported
+from stackd.frames.frame import Frame
 from stackd.frames.legacy import to_legacy
 from stackd.frames.tree import Tree
 from stackd.session.project import Project
@@ -21,14 +25,16 @@ from stackd.text import plural
 
 _STATE_PATH = f"/{paths.mirror_dir(Path())}/{STATE}"
 _IGNORE = b"# stackd writes this folder. Delete it to start afresh.\n*\n"
+_END_OF_ENTRY, _END_OF_FRAMES = b"\n    }", b"\n  },"
+_MOST_PATCHED = 100
 
 
 @dataclass
 class _Known:
     """What is remembered of a mirror for as long as its project is in memory."""
 
-    entries: dict[str, bytes] = field(default_factory=dict)
-    """Each frame as it was last written into state.json."""
+    version: tuple[int, ...] | None = None
+    """That of state.json when it last agreed with the frames' files."""
     active: str | None = None
     refused: bool = False
     """The old state could not be taken over, and the user has been told."""
@@ -110,41 +116,84 @@ def _take_over(project: Project) -> tuple[list[Event], list[str]]:
 def _write(folder: Folder, project: Project, dirty: set[str]) -> None:
     tree, known = project.tree, _known.setdefault(project.tree, _Known())
     if not folder.has(".gitignore"):
-        folder.write(".gitignore", _IGNORE)
+        folder.write(".gitignore", [_IGNORE])
+    active = project.meta.touched if project.meta.touched in tree else None
     removed = [i for i in dirty if i not in tree]
-    # A removed frame also leaves its parent's list of children.
-    everything = bool(removed) or not known.entries or not folder.has(FRAMES)
-    ids = tree.frames if everything else dirty
-    texts = {i: to_json(to_legacy(tree, tree[i]), indent=2) for i in ids}
-    entries = {i: _entry(i, text) for i, text in texts.items()}
-    # Most steps change only counters, which the format does not have.
-    changed = {i for i, entry in entries.items() if entry != known.entries.get(i)}
-    with folder.enter(FRAMES, create=True) as frames:
-        stale = changed if known.entries or removed else changed & dirty
-        if everything:
-            present = set(frames.json_files())
-            stale = stale | {i for i in texts if file_name(i) not in present}
-        for frame_id in stale:
-            frames.write(file_name(frame_id), texts[frame_id] + b"\n")
+    version, known.version = known.version, None
+    current = version and version == folder.version(STATE) and folder.has(FRAMES)
+    with folder.enter(FRAMES, create=True) as files:
         for frame_id in removed:
-            frames.remove(file_name(frame_id))
-    active = project.meta.touched
-    if changed or removed or active != known.active or not folder.has(STATE):
-        entries = entries if everything else known.entries | entries
-        folder.write(STATE, _state(tree, entries, active))
-        known.entries, known.active = entries, active
+            files.remove(file_name(frame_id))
+        if current and not removed and len(dirty) <= _MOST_PATCHED:
+            frames = sorted((tree[i] for i in dirty), key=attrgetter("order"))
+            # Most steps change only counters, which the format does not have.
+            changed = [
+                frame for frame in frames if _write_frame(files, frame.id, _text(tree, frame))
+            ]
+            if changed or active != known.active:
+                old = folder.read(STATE, sys.maxsize) or b""
+                folder.write(STATE, _patched_state(old, tree, changed, active))
+        else:
+            # A removed frame also leaves its parent's list of children.
+            folder.write(STATE, _whole_state(files, tree, tree if removed else dirty, active))
+    known.version, known.active = folder.version(STATE), active
+
+
+def _text(tree: Tree, frame: Frame) -> bytes:
+    return to_json(to_legacy(tree, frame), indent=2)
+
+
+def _write_frame(files: Folder, frame_id: str, text: bytes) -> bool:
+    """False if the file holds that already."""
+    name, content = file_name(frame_id), text + b"\n"
+    if files.has(name) and files.read(name, len(content) + 1) == content:
+        return False
+    files.write(name, [content])
+    return True
+
+
+def _whole_state(
+    files: Folder, tree: Tree, suspect: Container[str], active: str | None
+) -> Iterator[bytes]:
+    """state.json, a frame at a time. On the way, writes the files that are missing or suspect."""
+    roots, updated_at, comma = [], 0, b""
+    yield b'{\n  "version": 1,\n  "frames": {'
+    for frame in tree:
+        text = _text(tree, frame)
+        if frame.id in suspect or not files.has(file_name(frame.id)):
+            _write_frame(files, frame.id, text)
+        if frame.parent not in tree:
+            roots.append(frame.id)
+        yield comma + _entry(frame.id, text)
+        updated_at, comma = max(updated_at, frame.updated_at), b","
+    yield _end(active, roots, updated_at)
+
+
+def _patched_state(
+    old: bytes, tree: Tree, changed: list[Frame], active: str | None
+) -> list[bytes | bytearray]:
+    """state.json with these frames replaced or added, so that the others need not be read."""
+    end = old.rindex(_END_OF_FRAMES)
+    rest = from_json(b"{" + old[end + len(_END_OF_FRAMES) :])
+    frames = bytearray(memoryview(old)[:end])
+    for frame in changed:
+        entry = _entry(frame.id, _text(tree, frame))
+        # No JSON string holds a line break, so indentation shows where an entry starts and ends.
+        if (start := frames.find(_entry(frame.id, b"{"))) >= 0:
+            frames[start : frames.index(_END_OF_ENTRY, start) + len(_END_OF_ENTRY)] = entry
+        else:
+            frames += entry if frames.endswith(b"{") else b"," + entry
+            if frame.parent not in tree:
+                rest["rootFrameIDs"].append(frame.id)
+    updated_at = max([rest["updatedAt"], *(frame.updated_at for frame in changed)])
+    return [frames, _end(active, rest["rootFrameIDs"], updated_at)]
 
 
 def _entry(frame_id: str, text: bytes) -> bytes:
     return b"\n    %b: %b" % (to_json(frame_id), text.replace(b"\n", b"\n    "))
 
 
-def _state(tree: Tree, entries: dict[str, bytes], active: str | None) -> bytes:
-    """What `legacy.state_json` gives, put together from frames that are text already."""
-    rest = {
-        **({"activeFrameID": active} if active in tree else {}),
-        "rootFrameIDs": [frame.id for frame in tree.roots()],
-        "updatedAt": max((frame.updated_at for frame in tree.frames.values()), default=0),
-    }
-    frames = b",".join([entries[frame_id] for frame_id in tree.frames])
-    return b'{\n  "version": 1,\n  "frames": {%b\n  },%b\n' % (frames, to_json(rest, indent=2)[1:])
+def _end(active: str | None, roots: list[str], updated_at: int) -> bytes:
+    rest = {"activeFrameID": active} if active else {}
+    text = to_json({**rest, "rootFrameIDs": roots, "updatedAt": updated_at}, indent=2)
+    return _END_OF_FRAMES + text[1:] + b"\n"

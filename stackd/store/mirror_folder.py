@@ -9,7 +9,7 @@ import hashlib
 import os
 import re
 import stat
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -57,6 +57,14 @@ class Folder:
             return False
         return True
 
+    def version(self, name: str) -> tuple[int, ...] | None:
+        """Changes whenever the file does. None if there is no such file."""
+        try:
+            found = os.lstat(name, dir_fd=self.descriptor)
+        except FileNotFoundError:
+            return None
+        return found.st_ino, found.st_size, found.st_mtime_ns, found.st_ctime_ns
+
     def json_files(self) -> list[str]:
         return sorted(n for n in os.listdir(self.descriptor) if n.endswith(".json"))  # noqa: PTH208
 
@@ -67,13 +75,13 @@ class Folder:
         with open(name, "rb", opener=self._open) as file:
             return file.read(min(limit, os.fstat(file.fileno()).st_size))
 
-    def write(self, name: str, data: bytes) -> None:
+    def write(self, name: str, pieces: Iterable[bytes | bytearray]) -> None:
         self.remove(_DRAFT)
         try:
             with open(_DRAFT, "xb", opener=self._open) as file:
-                file.write(data)
+                file.writelines(pieces)
             os.replace(_DRAFT, name, src_dir_fd=self.descriptor, dst_dir_fd=self.descriptor)
-        except OSError:
+        except BaseException:
             self.remove(_DRAFT)
             raise
 

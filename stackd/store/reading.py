@@ -22,12 +22,21 @@ def snapshot(path: Path | None = None) -> Iterator[sqlite3.Connection]:
         raise UserError(f"Cannot read {path}: {error}") from error
 
 
+def decode(data: bytes) -> str | bytes:
+    """A connection's `text_factory`. sqlite3's own fails the whole query for one bad row."""
+    try:
+        return data.decode()
+    except UnicodeDecodeError:
+        return data
+
+
 def _connect(path: Path) -> sqlite3.Connection:
     if path.exists():
         # With no write-ahead log there is no writer, and `mode=ro` would leave a log behind.
         mode = "mode=ro" if Path(f"{path}-wal").exists() else "immutable=1"
         sql = sqlite3.connect(f"{path.absolute().as_uri()}?{mode}", uri=True, isolation_level=None)
-        # Every version so far has the same tables, so none needs a migration to be read.
+        sql.text_factory = decode
+        # Migrations have only added to the tables, so none is needed to read them.
         if schema.version(sql):
             return sql
         sql.close()

@@ -6,8 +6,7 @@ from stackd.events.inbound import WHOLE_PROJECT
 from stackd.policy.model import Store
 
 _DAY_MS = 86_400_000
-_OWNED = "project = ? AND json_extract(body, '$.session') = ?"
-_TABLES = ("sessions", "frames", "unmirrored", "archive", "shelf", "events", "decisions")
+_TABLES = ("sessions", "frames", "unmirrored", "archive", "shelf", "events", "decisions", "damaged")
 # One round is small, so that no event waits long behind it.
 _SESSIONS_A_ROUND = 5
 _EVENTS_A_ROUND = 500
@@ -15,15 +14,22 @@ _EVENTS_A_ROUND = 500
 _EVENTS_SPARED = 200
 
 
+def _field(column: str, key: str) -> str:
+    """SQL for a field of a JSON column. It is NULL in a damaged row, and fails no statement."""
+    return f"CASE WHEN json_valid({column}) THEN json_extract({column}, '$.{key}') END"
+
+
 def forget_session(sql: sqlite3.Connection, project: int, session: str) -> None:
     key = (project, session)
     sql.execute(
-        f"INSERT OR IGNORE INTO unmirrored SELECT project, id FROM frames WHERE {_OWNED}", key
+        "INSERT OR IGNORE INTO unmirrored"
+        " SELECT project, id FROM frames WHERE project = ? AND session = ?",
+        key,
     )
-    for table in ("frames", "archive"):
-        sql.execute(f"DELETE FROM {table} WHERE {_OWNED}", key)
-    for table, column in (("sessions", "id"), ("events", "session"), ("decisions", "session")):
-        sql.execute(f"DELETE FROM {table} WHERE project = ? AND {column} = ?", key)
+    for table in ("frames", "events", "decisions", "damaged"):
+        sql.execute(f"DELETE FROM {table} WHERE project = ? AND session = ?", key)
+    sql.execute("DELETE FROM sessions WHERE project = ? AND id = ?", key)
+    sql.execute(f"DELETE FROM archive WHERE project = ? AND {_field('body', 'session')} = ?", key)
     # "0" is the character after "/".
     sql.execute(
         "DELETE FROM shelf WHERE project = ? AND key >= ? AND key < ?",
@@ -71,13 +77,16 @@ def prune(sql: sqlite3.Connection, store: Store, now: int) -> tuple[bool, set[st
 
 def _forget_idle(sql: sqlite3.Connection, horizon: int) -> set[str]:
     rows = sql.execute(
-        "SELECT path, project, sessions.id FROM sessions JOIN projects ON projects.id = project"
+        "SELECT path, project, sessions.id, sessions.rowid"
+        " FROM sessions JOIN projects ON projects.id = project"
         " WHERE seen < ? ORDER BY seen LIMIT ?",
         (horizon, _SESSIONS_A_ROUND),
     ).fetchall()
-    for _, project, session in rows:
+    for _, project, session, rowid in rows:
         forget_session(sql, project, session)
-    return {path for path, _, _ in rows}
+        # A damaged id matches nothing, and its row would come up in every round.
+        sql.execute("DELETE FROM sessions WHERE rowid = ?", (rowid,))
+    return {path for path, *_ in rows if isinstance(path, str)}
 
 
 def _drop_oldest_events(sql: sqlite3.Connection) -> bool:
@@ -96,7 +105,8 @@ def _tidy(sql: sqlite3.Connection, horizon: int) -> None:
     key = (WHOLE_PROJECT, horizon)
     sql.execute(f"DELETE FROM decisions WHERE event IN (SELECT seq FROM events WHERE {old})", key)
     sql.execute(f"DELETE FROM events WHERE {old}", key)
-    sql.execute("DELETE FROM archive WHERE seen < ?", (horizon,))
+    for table in ("archive", "damaged"):
+        sql.execute(f"DELETE FROM {table} WHERE seen < ?", (horizon,))
 
 
 def _forget_empty(sql: sqlite3.Connection) -> set[str]:
@@ -104,8 +114,8 @@ def _forget_empty(sql: sqlite3.Connection) -> set[str]:
     unused = " AND ".join(
         f"NOT EXISTS (SELECT 1 FROM {table} WHERE project = projects.id)" for table in _TABLES
     )
-    empty = f"FROM projects WHERE NOT json_extract(meta, '$.paused_tick') AND {unused}"
-    paths = {path for (path,) in sql.execute(f"SELECT path {empty}")}
+    empty = f"FROM projects WHERE NOT {_field('meta', 'paused_tick')} AND {unused}"
+    paths = {path for (path,) in sql.execute(f"SELECT path {empty}") if isinstance(path, str)}
     sql.execute(f"DELETE {empty}")
     return paths
 

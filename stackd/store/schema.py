@@ -39,8 +39,28 @@ _FIRST = (
 # ones, so it must refuse them.
 _TASKS = ()
 
+# A frame's columns let it be found without reading its body. `damage.Repair` fills in the rest.
+_INDEXED_FRAMES = (
+    *(
+        f"ALTER TABLE frames ADD COLUMN {column}"
+        for column in (
+            *("session TEXT", "parent TEXT", "kind TEXT", "status TEXT", "standing TEXT"),
+            *("place INTEGER", "moved INTEGER"),
+        )
+    ),
+    "UPDATE frames SET session = json_extract(body, '$.session') WHERE json_valid(body)",
+    "CREATE INDEX frames_by_session ON frames (project, session, standing, place, moved, id)",
+    "CREATE INDEX frames_by_parent ON frames (project, parent, standing, place, moved, id)",
+)
+# `content` is the whole row as JSON, and `name` what messages call it.
+_DAMAGED = (
+    """CREATE TABLE damaged (
+        project INTEGER, session TEXT, seen INTEGER NOT NULL, name TEXT NOT NULL,
+        content TEXT NOT NULL)""",
+)
+
 # Append only: a migration that has shipped is never edited.
-MIGRATIONS: tuple[Sequence[str], ...] = (_FIRST, _TASKS)
+MIGRATIONS: tuple[Sequence[str], ...] = (_FIRST, _TASKS, _INDEXED_FRAMES, _DAMAGED)
 
 
 def version(db: sqlite3.Connection) -> int:

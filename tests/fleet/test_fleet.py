@@ -1,14 +1,19 @@
+import asyncio
 import json
 import re
+import signal
 import sqlite3
+import ssl
 import subprocess
 from contextlib import closing
+from itertools import accumulate
 from pathlib import Path
 
 import pytest
 
 from stackd.errors import UserError
-from stackd.fleet import connection
+from stackd.fleet import connection, console
+from stackd.fleet.messages import Published
 from stackd.fleet.outbox import Outbox
 from stackd.policy.fleet import Fleet
 from stackd.service.member import Member
@@ -189,23 +194,114 @@ def test_a_file_that_cannot_be_read_is_named_with_its_key(key, name):
         connection.client(Fleet(broker="mqtts://127.0.0.1", **{key: name}))
 
 
+def test_what_an_acl_refuses_is_kept_and_named_and_sent_once_it_is_allowed(tmp_path):
+    acl = tmp_path / "acl"
+    acl.write_text(
+        "topic read stackd/#\ntopic write stackd/+/outcomes\ntopic write stackd/+/status\n"
+    )
+    with (
+        Broker(tmp_path, f"allow_anonymous true\nacl_file {acl}") as broker,
+        Listener(broker) as listener,
+        Daemon(tmp_path, policy=policy(broker.url, OPEN)) as daemon,
+    ):
+        for session in "ab":
+            finish(daemon, session)
+            wait_for(lambda session=session: session in ended(listener))
+        (problem,) = daemon.answers()["problems"]
+        assert "refuses stackd/one/decisions (Not authorized)" in problem
+        refused = daemon.stackd("fleet", "pause", "one", check=False)
+        assert refused.returncode == 1 and "refuses the command" in refused.stdout
+        daemon.stop()  # A clean goodbye deletes whatever counts as sent.
+        daemon.start()
+        wait_for(lambda: daemon.answers()["problems"])
+        acl.write_text("topic readwrite stackd/#\n")
+        broker.process.send_signal(signal.SIGHUP)
+        wait_for(lambda: len(listener.on("decisions")) == 2 and not daemon.answers()["problems"])
+        assert len(listener.on("outcomes")) == 2
+
+
+def test_no_more_messages_are_in_flight_than_the_broker_allows(tmp_path):
+    async def sent_before_any_answer(broker):
+        async with connection.client(Fleet(broker=broker.url)) as client:
+            packets = []
+            client._client.on_log = lambda *args: packets.append(args[-1].split(" (")[0])
+            sending = [client.deliver("stackd/x/decisions", "{}") for _ in range(30)]
+            sending += [client.publish("stackd/x/replies", "{}", qos=1) for _ in range(5)]
+            assert not any(await asyncio.gather(*sending))
+        steps = [{"Sending PUBLISH": 1, "Received PUBACK": -1}.get(packet, 0) for packet in packets]
+        assert steps.count(1) == 35
+        return max(accumulate(steps))
+
+    with Broker(tmp_path, "allow_anonymous true\nmax_inflight_messages 2") as broker:
+        assert asyncio.run(sent_before_any_answer(broker)) == 2
+
+
+def test_a_retained_command_is_ignored_also_while_the_daemon_is_connected(tmp_path, broker):
+    with Listener(broker) as listener, Daemon(tmp_path, policy=policy(broker.url, OPEN)) as daemon:
+        connected(daemon)
+        listener.publish("stackd/one/control", '{"action": "pause"}', retain=True)
+        listener.publish("stackd/one/control", "the next message")
+        wait_for(lambda: listener.on("replies"))
+        assert "error" in listener.on("replies")[0] and not daemon.answers()["paused"]
+
+
+def test_an_authority_without_key_usage_is_accepted_where_python_is_strict(tmp_path, monkeypatch):
+    (tmp_path / "names").write_text("subjectAltName=IP:127.0.0.1")
+    for command in (
+        "req -x509 -newkey rsa:2048 -nodes -days 1 -extensions v3_ca -keyout ca.key -out ca.crt"
+        " -subj /CN=ca",
+        "req -x509 -key ca.key -days 1 -out other.crt -subj /CN=other",
+        "req -newkey rsa:2048 -nodes -keyout key.pem -out server.csr -subj /CN=127.0.0.1",
+        "x509 -req -in server.csr -CA ca.crt -CAkey ca.key -CAcreateserial -days 1 -out cert.pem"
+        " -extfile names",
+    ):
+        subprocess.run(["openssl", *command.split()], cwd=tmp_path, check=True, capture_output=True)
+    usual = ssl.create_default_context
+
+    def as_from_python_3_13(**options):
+        context = usual(**options)
+        context.verify_flags |= ssl.VERIFY_X509_STRICT | ssl.VERIFY_X509_PARTIAL_CHAIN
+        return context
+
+    monkeypatch.setattr(ssl, "create_default_context", as_from_python_3_13)
+    config = f"allow_anonymous true\ncertfile {tmp_path}/cert.pem\nkeyfile {tmp_path}/key.pem"
+    with Broker(tmp_path, config) as broker:
+
+        def probe(**fleet):
+            asyncio.run(console.probe(Fleet(broker=broker.url.replace("mqtt", "mqtts"), **fleet)))
+
+        probe(ca_file=str(tmp_path / "ca.crt"))
+        with pytest.raises(UserError, match="certificate verify failed"):
+            probe(ca_file=str(tmp_path / "other.crt"))
+        # As one of the system's authorities it is held to the strict rules, and the cause is named.
+        monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "ca.crt"))
+        with pytest.raises(UserError, match="key usage"):
+            probe()
+
+
+def message(name):
+    fields = {"step": 0, "action": "stop", "reason": "done", "applied": True, "outcome": None}
+    rest = {"project": "p", "session": "s", "scores": {}, "revision": "r", "at": 0}
+    return Published(id=str(name), **fields, **rest).model_dump_json()
+
+
 def test_a_full_outbox_gives_up_decisions_before_outcomes():
     with closing(sqlite3.connect(":memory:", isolation_level=None)) as sql:
         schema.migrate(sql)
-        outbox = Outbox(sql)
+        outbox = Outbox(sql, pytest.fail)
         for n in range(500):
-            outbox.add("decisions" if n % 50 else "outcomes", str(n), most=40)
-        waiting = outbox.waiting()
-        assert len(waiting) <= 40 and waiting[-1][2] == "499"
-        assert [leaf for _, leaf, _ in waiting].count("outcomes") == 10
+            outbox.add("decisions" if n % 50 else "outcomes", message(n), most=40)
+        decisions = outbox.waiting("decisions")
+        assert len(decisions) <= 30 and decisions[-1][1] == message(499)
+        assert len(outbox.waiting("outcomes")) == 10
 
 
 def test_the_outbox_goes_on_after_a_corrupt_database_is_replaced(tmp_path, monkeypatch):
     move_home(monkeypatch, tmp_path)
     with closing(Local(tmp_path / "project")) as local:
         member = Member(local.supervisor)
-        member.outbox.add("outcomes", "before", most=9)
-        member.outbox.sent(member.outbox.waiting()[-1][0])
+        member.outbox.add("outcomes", message("before"), most=9)
+        member.outbox.sent("outcomes", member.outbox.waiting("outcomes")[-1][0])
         local.supervisor.database.start_afresh()
-        member.outbox.add("outcomes", "after", most=9)
-        assert [text for _, _, text in member.outbox.waiting()] == ["after"]
+        member.outbox.add("outcomes", message("after"), most=9)
+        assert [text for _, text in member.outbox.waiting("outcomes")] == [message("after")]

@@ -91,6 +91,20 @@ def test_kill_9_at_100_random_moments_loses_and_repeats_nothing(unstarted):
         assert spent == sum(event.get("tokens", 0) for event in acknowledged)
 
 
+def doctors_problems(daemon, **options):
+    done = daemon.stackd("doctor", "--json", check=False, **options)
+    findings = json.loads(done.stdout)["findings"]
+    assert done.returncode == 1
+    return {each["check"]: each["text"] for each in findings if each["status"] == "problem"}
+
+
+def test_doctor_notices_a_full_disk_with_no_daemon_to_tell_it(unstarted):
+    def no_room():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096))
+
+    assert "cannot be written" in doctors_problems(unstarted, preexec_fn=no_room)["store"]
+
+
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux limits a running process")
 def test_a_disk_that_takes_no_more_gives_503_and_loses_nothing(daemon):
     daemon.send("model.finished", tokens=1)
@@ -100,7 +114,9 @@ def test_a_disk_that_takes_no_more_gives_503_and_loses_nothing(daemon):
         status, answer = daemon.ask("POST", "/v1/events", event)
         assert status == 503 and "cannot write" in answer["error"]
     assert len(daemon.request("GET", "/v1/sessions")) == 1
+    assert "cannot write" in doctors_problems(daemon)["daemon"]
     resource.prlimit(daemon.process.pid, resource.RLIMIT_FSIZE, (unlimited, unlimited))
+    assert daemon.answers()["problems"] == []
     daemon.request("POST", "/v1/events", event)
     with daemon.history() as history:
         assert history.project(str(daemon.project)).sessions["s1"].total.tokens == 11

@@ -7,8 +7,12 @@ from typing import get_args
 import pytest
 from pydantic_core import to_jsonable_python
 
+from stackd.core.engine import step
 from stackd.events.inbound import EVENT, Event
 from stackd.service import intake
+from stackd.session.project import Project
+from stackd.store import rows
+from stackd.store.history import History
 from stackd.tools.catalog import TOOLS, parameters
 from tests.support.daemon import Connection
 
@@ -119,7 +123,7 @@ def run(local, seed, count):
         taken += 1
         events.note(event, to_jsonable_python(reply))
         stored = local.supervisor.projects.get(local.path)
-        events.frames = ["none", *list(stored.project.tree.frames)[-6:]]
+        events.frames = ["none", *[frame.id for frame in stored.tree][-6:]]
     return taken
 
 
@@ -130,7 +134,18 @@ def test_no_sequence_of_events_makes_the_core_raise_or_memory_differ_from_disk(l
     live = local.supervisor.projects.get(local.path)
     local.restart()
     stored = local.supervisor.projects.get(local.path).project
-    assert stored.tree.frames == live.project.tree.frames
+    # The same events on a tree that is all in memory, as in a replay.
+    replayed, history = Project(local.path), History(local.sql)
+    replies = local.sql.execute(
+        "SELECT reply FROM events JOIN projects ON projects.id = project"
+        " WHERE path = ? ORDER BY seq",
+        (local.path,),
+    ).fetchall()
+    rules = local.supervisor.policies.of(local.path).rules
+    for (event, _), (kept,) in zip(history.events(local.path), replies, strict=True):
+        again, first = step(replayed, event, rules), rows.reply(kept)
+        assert (again.text, again.order, again.view) == (first.text, first.order, first.view)
+    assert list(stored.tree) == list(replayed.tree)
     for name, session in live.sessions.loaded.items():
         assert stored.sessions[name].model_dump_json() == session.model_dump_json()
 

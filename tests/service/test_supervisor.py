@@ -14,10 +14,7 @@ STEERED = '[fleet]\nbroker = "mqtt://127.0.0.1"\nallow_control = true\n'
 
 
 def titles(local):
-    return {
-        frame.title
-        for frame in local.supervisor.projects.get(local.path).project.tree.frames.values()
-    }
+    return {frame.title for frame in local.supervisor.projects.get(local.path).project.tree}
 
 
 def test_a_second_delivery_gets_the_first_reply_and_changes_nothing(local):
@@ -153,7 +150,7 @@ def test_evicted_sessions_and_projects_come_back_as_they_were(local):
     for number in range(300):
         local.send("session.opened", f"other{number}")
     assert "s1" not in projects.get(local.path).sessions.loaded
-    for number in range(40):
+    for number in range(110):
         local.send("session.opened", project=f"other{number}")
     assert local.path not in projects
     assert projects.get(local.path).project.sessions["s1"] == before

@@ -91,3 +91,8 @@ def test_damage_found_in_use_sets_the_database_aside_too(local):
     assert b"Build a parser" in local.supervisor.database.set_aside.read_bytes()
     local.begin_work()
     assert local.stop().order.do == "continue"
+
+
+def test_a_sync_reaches_the_drive_itself_on_macos(local):
+    for pragma in ("fullfsync", "checkpoint_fullfsync"):
+        assert local.sql.execute(f"PRAGMA {pragma}").fetchone() == (1,)
