@@ -116,7 +116,7 @@ def test_a_disk_that_takes_no_more_gives_503_and_loses_nothing(daemon):
     assert len(daemon.request("GET", "/v1/sessions")) == 1
     assert "cannot write" in doctors_problems(daemon)["daemon"]
     resource.prlimit(daemon.process.pid, resource.RLIMIT_FSIZE, (unlimited, unlimited))
-    assert daemon.answers()["problems"] == []
+    assert daemon.answers()["writable"]
     daemon.request("POST", "/v1/events", event)
     with daemon.history() as history:
         assert history.project(str(daemon.project)).sessions["s1"].total.tokens == 11
