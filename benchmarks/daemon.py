@@ -15,9 +15,9 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from itertools import islice
 from pathlib import Path
-from statistics import median, quantiles
+from statistics import mean, median, quantiles
 
-from benchmarks.daemon_load import Line, conversation, sessions
+from benchmarks.daemon_load import Line, conversation, large_projects, sessions
 from tests.support import vocabulary
 from tests.support.daemon import Daemon, wait_for
 
@@ -25,6 +25,7 @@ STACKD = str(Path(sys.executable).with_name("stackd"))
 DEPENDENCIES = "import aiohttp.web, watchdog.observers; from pydantic import BaseModel"
 HISTORY = 2000
 BATCHES, BATCH = 20, 200
+FRAMES = 3000
 IDLE_SECONDS = 5
 
 
@@ -88,6 +89,35 @@ def under_load(root: Path) -> list[dict]:
         ]
 
 
+def with_large_projects(root: Path) -> list[dict]:
+    """Each event is of the next project in turn. The mean includes stops and new frames."""
+    with Daemon(root / "one") as one, Daemon(root / "twenty") as twenty:
+        loads = []
+        for daemon, count in ((one, 1), (twenty, 20)):
+            line = Line(daemon.socket)
+            setup, events = large_projects(daemon.project, count, FRAMES)
+            for body in setup:
+                line.post(body)
+            with daemon.history() as history:
+                if len(history.project(str(daemon.project / "0")).tree) < FRAMES:
+                    raise RuntimeError("the frames were not made")
+            loads.append((line, events))
+        times: list[list[float]] = [[], []]
+        for _ in range(BATCHES):
+            for (line, events), taken in zip(loads, times, strict=True):
+                taken += [line.post(body) for body in islice(events, BATCH)]
+        name = f"twenty projects of {FRAMES:,} frames"
+        found = [
+            row(f"Round trip with {name} against one, {kind}", *both, "ms", 2 * both[0])
+            for kind, both in (("median", [*map(median, times)]), ("mean", [*map(mean, times)]))
+        ]
+        memory = megabytes(one.process.pid), megabytes(twenty.process.pid)
+        return [
+            *found,
+            row(f"Memory without the vocabulary, {name} against one", *memory, "MB", 70),
+        ]
+
+
 def with_vocabulary(root: Path) -> list[dict]:
     env = {"TIKTOKEN_CACHE_DIR": vocabulary.build(root / "vocabulary")}
     with Daemon(root / "counting", env) as daemon:
@@ -146,7 +176,12 @@ def commands(root: Path) -> list[dict]:
 def measure() -> list[dict]:
     with tempfile.TemporaryDirectory() as folder:
         root = Path(folder)
-        return [*under_load(root), *with_vocabulary(root), *commands(root)]
+        return [
+            *under_load(root),
+            *with_large_projects(root),
+            *with_vocabulary(root),
+            *commands(root),
+        ]
 
 
 def measure_long(events: int = 1_000_000) -> list[dict]:

@@ -49,6 +49,38 @@ def sessions(project: Path, count: int) -> Iterator[bytes]:
         yield next(session)
 
 
+def large_projects(root: Path, count: int, frames: int) -> tuple[list[bytes], Iterator[bytes]]:
+    """The events that plan so many open frames in each project, and then the projects in turn.
+
+    The frames all belong to the session at work, and it plans one more in every fourth turn.
+    """
+    setup, live = [], []
+    for number in range(count):
+        project = root / str(number)
+        project.mkdir()
+        events = conversation(str(project), "s")
+        setup += itertools.islice(events, 3)
+        setup += [_planning(project, first, 50) for first in range(0, frames, 50)]
+        live.append(_with_planning(events, project, frames))
+    return setup, (next(events) for events in itertools.cycle(live))
+
+
+def _planning(project: Path, first: int, count: int) -> bytes:
+    children = [
+        {"title": f"Port handler {n}", "successCriteria": f"Handler {n} answers on the new router"}
+        for n in range(first, first + count)
+    ]
+    head = {"type": "tool.called", "id": f"plan-{first}", "project": str(project), "session": "s"}
+    call = {"name": "stack_frame_plan_children", "args": {"children": children}}
+    return json.dumps(head | call).encode()
+
+
+def _with_planning(events: Iterator[bytes], project: Path, made: int) -> Iterator[bytes]:
+    for number in itertools.count(made):
+        yield from itertools.islice(events, 68)
+        yield _planning(project, number, 1)
+
+
 class Line:
     """One kept-alive connection, with as little client as possible in the measurement."""
 

@@ -57,6 +57,8 @@ class Events:
                 return [self.value(schema["items"]) for _ in range(pick([0, 1, 3]))]
             case "string" if name.endswith("ID"):
                 return pick(self.frames)
+            case "string" if name == "lease":
+                return pick(["", "a", "b"])
             case "string":
                 return pick(WORDS[2:12] if "pattern" in schema else WORDS)
             case "integer" | "number":
