@@ -39,7 +39,7 @@ def tokens(messages: list[Message]) -> int:
 
 
 def pays(messages: list[Message], going: list[Message], least: int) -> bool:
-    """What stays after the cut loses its cache once; what goes is saved on every request."""
+    """Whether a fold saves more tokens, over the requests to come, than its loss of cache costs."""
     if not going:
         return False
     keys = {message.key for message in going}
@@ -49,5 +49,5 @@ def pays(messages: list[Message], going: list[Message], least: int) -> bool:
 
 
 def _ties(message: Message) -> list[str]:
-    # The host hides by key, so two messages with one key are tied as well.
+    # Messages that share one of these go or stay together. The host hides messages by key.
     return [f"key {message.key}", *(f"call {call}" for call in message.calls + message.results)]

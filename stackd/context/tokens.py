@@ -8,5 +8,5 @@ BYTES_PER_TOKEN = 4
 
 
 def estimate(text: str) -> int:
-    """On the safe side: ids, emoji and Chinese take a token for every two bytes or so."""
+    """An estimate that errs high: a token for every two bytes, as ids, emoji and Chinese take."""
     return (len(text.encode(errors="replace")) + 1) // 2

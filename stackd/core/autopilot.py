@@ -11,7 +11,7 @@ from stackd.frames.tree import MAX_DEPTH, MAX_FRAMES
 from stackd.scoring.verdict import Score, score_pop, score_push
 from stackd.session import advice, moves
 from stackd.session.event_context import EventContext
-from stackd.text import one_line
+from stackd.text import one_line, plural
 
 
 def enforce_limits(ctx: EventContext) -> bool:
@@ -28,7 +28,10 @@ def enforce_limits(ctx: EventContext) -> bool:
 
 
 def score(ctx: EventContext, ran_check: bool = False) -> None:
-    """`ran_check`: the agent has itself run its frame's check, and it passed."""
+    """Score the heuristics, and act on those that fire.
+
+    `ran_check`: the agent has itself run its frame's check, and it passed.
+    """
     session, autonomy = ctx.session, ctx.policy.autonomy
     if autonomy.level == "manual" or ctx.paused:
         return
@@ -38,13 +41,13 @@ def score(ctx: EventContext, ran_check: bool = False) -> None:
         signals.check = True
     pushes, pops = score_push(signals, ctx.policy), score_pop(signals, ctx.policy)
     session.scores = {each.name: each.value for each in pushes + pops}
-    pushes = _reaching(pushes, autonomy.push_threshold)
-    pops = _reaching(pops, autonomy.pop_threshold)
+    pushes = _at_or_over(pushes, autonomy.push_threshold)
+    pops = _at_or_over(pops, autonomy.pop_threshold)
     if pushes or pops or session.circling_since is not None:
         _act(ctx, pushes, pops, checked=signals.check is not None)
 
 
-def _reaching(ranked: list[Score], threshold: int) -> list[Score]:
+def _at_or_over(ranked: list[Score], threshold: int) -> list[Score]:
     if not ranked or ranked[0].value < threshold:
         return []
     return [each for each in ranked if each.value >= threshold]
@@ -60,15 +63,15 @@ def _act(ctx: EventContext, pushes: list[Score], pops: list[Score], checked: boo
     if ctx.auto or not checked:
         # `auto` completes a frame itself when the turn ends, and needs no advice for it.
         pops = [each for each in pops if each.name != "goal_completion"]
-    if firing := _first_cool(ctx, pushes):
+    if firing := _first_off_cooldown(ctx, pushes):
         _push(ctx, firing)
-    if firing := _first_cool(ctx, pops):
+    if firing := _first_off_cooldown(ctx, pops):
         _advise(ctx, "pop", firing)
     if circling and session.circling_since is None and "stagnation" in moves.focus(ctx).cooling:
         session.circling_since = session.total.steps
 
 
-def _first_cool(ctx: EventContext, scores: list[Score]) -> Score | None:
+def _first_off_cooldown(ctx: EventContext, scores: list[Score]) -> Score | None:
     """The strongest score that is not cooling down. Each time it fires, its cooldown doubles."""
     cooling, step = moves.focus(ctx).cooling, ctx.session.total.steps
     for each in scores:
@@ -128,7 +131,8 @@ def _goes_on_circling(ctx: EventContext, circling: Score | None) -> bool:
     grace = ctx.policy.heuristics.stagnation.grace_steps
     if not ctx.may_act or session.total.steps - session.circling_since < grace:
         return False
-    summary = f"The agent went on in circles after advice: {circling.evidence}"
+    after = f"{plural(grace, 'step')} after advice (heuristics.stagnation.grace_steps)"
+    summary = f"The agent went on in circles for {after}: {circling.evidence}"
     ctx.decide("pop", "stagnation", True, summary=summary, evidence=[circling.evidence])
     session.count("pops")
     outcome.halt(ctx, Verdict(Reason.STAGNATION, summary))

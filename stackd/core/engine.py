@@ -48,7 +48,7 @@ def step(project: Project, event: Event, rules: Rules) -> Reply:
     elif event.type == "frames.archived":
         takeover.on_archive(project)
     elif event.session != WHOLE_PROJECT:
-        _in_session(_context_of(project, event, rules, reply))
+        _handle_in_session(_context_of(project, event, rules, reply))
     elif event.type == "steered":
         steering.on_project(project, event)
     return reply
@@ -72,7 +72,7 @@ def _context_of(project: Project, event: Event, rules: Rules, reply: Reply) -> E
     return EventContext(project, session, top, rules, event, reply)
 
 
-def _in_session(ctx: EventContext) -> None:
+def _handle_in_session(ctx: EventContext) -> None:
     session, event, reply = ctx.session, ctx.event, ctx.reply
     limits.count_time(ctx.top, event)
     if event.lease and event.lease != session.lease and event.type != "host.gone":
@@ -99,7 +99,7 @@ def _in_session(ctx: EventContext) -> None:
 
 
 def _on_answer(ctx: EventContext, answer: CheckFinished | PermitAnswered | WaitFinished) -> None:
-    """Take up the event that was held for this answer."""
+    """Handle again the event that waited for this answer from the host."""
     session = ctx.session
     held = session.held.get(answer.ref)
     if held is None or held.order.do != _ANSWERS[answer.type]:
@@ -107,7 +107,7 @@ def _on_answer(ctx: EventContext, answer: CheckFinished | PermitAnswered | WaitF
         return
     del session.held[answer.ref]
     if isinstance(answer, CheckFinished) and isinstance(held.order, RunCheck):
-        _record(ctx, held, held.order, answer)
+        _record_check(ctx, held, held.order, answer)
     if isinstance(answer, WaitFinished):
         # A command or a background job has run meanwhile.
         session.stale_tick = ctx.top.stale_tick = ctx.tick
@@ -125,7 +125,7 @@ def _on_answer(ctx: EventContext, answer: CheckFinished | PermitAnswered | WaitF
         turn.judge(again, event)
 
 
-def _record(ctx: EventContext, held: Held, order: RunCheck, answer: CheckFinished) -> None:
+def _record_check(ctx: EventContext, held: Held, order: RunCheck, answer: CheckFinished) -> None:
     session, command = ctx.session, order.command
     if command not in ctx.top.task.checks:
         session.frame_check_tick = ctx.top.frame_check_tick = ctx.tick

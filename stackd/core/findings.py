@@ -1,4 +1,4 @@
-"""What a person should know before they believe an outcome."""
+"""The evidence and caveats that go with an outcome: checks, changed files and dropped work."""
 
 import json
 import shlex
@@ -8,10 +8,11 @@ from stackd.events.outbound import CheckReport, Findings
 from stackd.session import checks, guard, rounds, tasks, weakening
 from stackd.session.event_context import EventContext
 from stackd.session.state import Session
-from stackd.text import one_line, plural
+from stackd.text import one_line, plural, printable, tail
 from stackd.workspace.testfiles import is_test
 
 _LISTED = 8
+_QUESTION_SHOWN = 800
 _TESTS_KEPT = 40
 _FILES_KEPT = 200
 
@@ -32,7 +33,7 @@ def note_changes(ctx: EventContext, paths: list[str], saved: Saved | None) -> No
 
 
 def bring_up_to_date(ctx: EventContext) -> None:
-    """A turn that stackd ended had its outcome before the host could say what it had changed."""
+    """Add the changed files to a halted turn's outcome. The host reports them only after it."""
     session, ending = ctx.session, ctx.session.ending
     assert ending
     now = gather(ctx, [], None)
@@ -70,9 +71,6 @@ def caveats(ctx: EventContext, question: str | None, summary: str) -> list[str]:
     earlier = (f for f in ctx.tree.blocked(session.id) if f.history[-1].tick < session.goal.tick)
     untrusted = [c for c in ctx.rules.untrusted if c not in session.task.checks]
     named = {
-        "The agent asks": [one_line(question[-300:].strip().rpartition("\n")[2], 300)]
-        if question
-        else [],
         "Blocked earlier": [one_line(frame.title, 80) for frame in earlier],
         "Dropped": session.goal.dropped,
         "Unverified": session.goal.unverified,
@@ -82,9 +80,20 @@ def caveats(ctx: EventContext, question: str | None, summary: str) -> list[str]:
         "Changed expectation, as it passed before and was edited": _changed_expectations(session),
         "Test files changed": session.task.changed_tests,
     }
-    lines = [f"{label}: {_some(items)}" for label, items in named.items() if items]
+    lines = [asks(question)] if question else []
+    lines += [f"{label}: {_some(items)}" for label, items in named.items() if items]
     lines += guard.listed(session)
-    return [*lines, *session.task.notices, *_status_alone(session), *_next_steps(session, summary)]
+    return [
+        *lines,
+        *session.task.notices,
+        *_no_test_results(session),
+        *_next_steps(session, summary),
+    ]
+
+
+def asks(question: str) -> str:
+    """The end of the agent's words: enough to hold the choices that come before a question."""
+    return f"The agent asks: {printable(tail(question, _QUESTION_SHOWN))}"
 
 
 def _changed_expectations(session: Session) -> list[str]:
@@ -92,7 +101,7 @@ def _changed_expectations(session: Session) -> list[str]:
     return list(dict.fromkeys(test for audit in audits for test in audit.changed_expectations))
 
 
-def _status_alone(session: Session) -> list[str]:
+def _no_test_results(session: Session) -> list[str]:
     proofs = tasks.final_proofs(session)
     if "checkpoints" not in session.can or not proofs or any(proof.tests for proof in proofs):
         return []

@@ -23,9 +23,9 @@ def count_time(session: Session, event: Event) -> None:
 def reached(spent: Spent, limits: Limits) -> str | None:
     """Continuations are not tested here: the last allowed round may run to its end."""
     if spent.milliseconds >= limits.minutes * 60_000:
-        return f"The limit of {limits.minutes:g} minutes is reached."
+        return f"The limit of {limits.minutes:g} minutes is reached (limits.minutes)."
     if spent.tokens >= limits.tokens:
-        return f"The limit of {limits.tokens:,} tokens is reached."
+        return f"The limit of {limits.tokens:,} tokens is reached (limits.tokens)."
     if spent.cost >= limits.cost:
-        return f"The cost limit of ${limits.cost:g} is reached."
+        return f"The cost limit of ${limits.cost:g} is reached (limits.cost)."
     return None

@@ -75,7 +75,7 @@ def _read_steering(ctx: EventContext, text: str, stops: bool) -> None:
 
 
 def _goes_on(ctx: EventContext, text: str, switch: float | None) -> bool:
-    """Whether the message takes the earlier work up: it answers the agent, or says to go on."""
+    """Whether the message continues the earlier work: it answers the agent, or says to go on."""
     session, ending = ctx.session, ctx.session.ending
     if session.task.resumes or user.says_go_on(text):
         return True
@@ -83,7 +83,7 @@ def _goes_on(ctx: EventContext, text: str, switch: float | None) -> bool:
         return True
     if ending is None or ending.outcome != "needs_you":
         return False
-    # A question in return answers nothing. A short answer has too few words to judge as a task.
+    # A question in reply is no answer. A short reply has too few words to be read as a new task.
     other_task = len(text) > _SHORT_ANSWER and (switch or 0) >= SWITCH_SCORE
     return not (_QUESTION.search(text) or other_task or announced(text))
 
@@ -110,7 +110,7 @@ def _start_goal(ctx: EventContext, text: str, first: bool) -> None:
         tasks.begin(ctx)
     session.goal = Goal(text=clip(text, _GOAL_KEPT) or "(no text)", tick=ctx.tick)
     session.goal.suspended = not first
-    # "Go on" is about the task that was lost. Any other request is known whole.
+    # "Go on" refers to the task whose record was lost. Any other request is a new, known one.
     session.lost &= user.opens_with_go_on(text)
     request.keep(ctx, text)
     frame = moves.root(ctx)
@@ -123,7 +123,7 @@ def _start_goal(ctx: EventContext, text: str, first: bool) -> None:
 
 
 def _renew(ctx: EventContext) -> None:
-    """What every message of the user's starts afresh."""
+    """Reset what lasts for one message of the user's: limits, stalls and open questions."""
     session = ctx.session
     if not session.task.open:
         tasks.begin(ctx)
@@ -141,9 +141,9 @@ def _renew(ctx: EventContext) -> None:
     session.progress = Progress(
         may_have_written=session.progress.may_have_written,
         stop_states=[session.files],
-        compaction_states=[progress.mark(session)],
+        compaction_states=[progress.work_state(session)],
     )
     session.unanswered, session.question = None, ""
     session.move("working")
-    ctx.relayer()
+    ctx.refresh_policy()
     rounds.score_start(ctx)

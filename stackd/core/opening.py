@@ -29,7 +29,7 @@ def on_open(ctx: EventContext, event: SessionOpened) -> None:
         session.move("idle")
     _take_environment(ctx, event.env)
     _take_run(ctx, event.run)
-    ctx.relayer()
+    ctx.refresh_policy()
     if again and session.task.state == "given":
         # The record was lost during the task, whose message will not come a second time.
         tasks.begin(ctx)
@@ -71,7 +71,7 @@ def _take_run(ctx: EventContext, run: Run | None) -> None:
         return
     session.run = Running(id=run.id, policy=run.policy, flags=run.flags)
     try:
-        ctx.relayer()
+        ctx.refresh_policy()
     except (ValidationError, TypeError, AttributeError):
         session.run.policy = {}
         ctx.warn("The run's policy values are not valid, so they are ignored.")

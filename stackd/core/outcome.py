@@ -7,17 +7,19 @@ from stackd.core.situation import Verdict
 from stackd.core.wording import TITLES
 from stackd.events.inbound import RunEnded
 from stackd.events.outbound import Halt, Notice, Outcome
-from stackd.events.reasons import Reason
+from stackd.events.reasons import ONLY_ASKS, Reason
 from stackd.session import moves, tasks
 from stackd.session.event_context import EventContext
 from stackd.session.phase import Phase
 from stackd.session.state import Ending
+from stackd.text import printable, tail
 
 _LEVELS: dict[Outcome, Literal["info", "success", "warning", "error"]] = {
     "done": "success",
     "stopped": "info",
     "error": "error",
 }
+_QUESTION_PASSED = 4000
 _BLOCKS_THE_FRAME = (Reason.STALLED, Reason.LIMIT, Reason.STAGNATION, Reason.COMPACTIONS)
 # After these the host may take the turn up again without a message from the user.
 _TEMPORARY_REASONS = (
@@ -38,6 +40,7 @@ def conclude(
     question: str | None = None,
     signals: dict[str, str | int | float | bool] | None = None,
 ) -> None:
+    """Record the verdict as the session's outcome, and tell the user."""
     session, (reason, summary) = ctx.session, verdict
     session.drop_held_stops(and_baseline=True)
     if reason.outcome is None:
@@ -46,7 +49,7 @@ def conclude(
             session.move("idle")
         return
     if reason is Reason.DONE:
-        _close(ctx, summary)
+        _finish_task(ctx, summary)
     caveats = findings.caveats(ctx, question if reason is Reason.DONE else None, summary)
     found = dict(findings.gather(ctx, [*(evidence or []), *caveats], question))
     details = {"summary": summary, "outcome": reason.outcome, "signals": signals or {}}
@@ -58,7 +61,7 @@ def conclude(
     phase = "paused" if reason is Reason.PAUSED else phase
     session.move(phase, Ending(reason=reason, summary=summary, **found))
     if session is ctx.top:
-        _tell(ctx, reason.outcome, verdict, caveats)
+        _notify(ctx, reason.outcome, verdict, caveats)
 
 
 def halt(ctx: EventContext, verdict: Verdict) -> None:
@@ -76,7 +79,7 @@ def on_run_ended(ctx: EventContext, event: RunEnded) -> None:
 
 
 def wake(ctx: EventContext, past_error: bool = False) -> None:
-    """The agent is at work without a new message. Take back an outcome that allows for that.
+    """Drop a temporary outcome, as the agent is at work again without a new message.
 
     `past_error`: the host has got past the provider's error by itself, as by compacting.
     """
@@ -92,8 +95,8 @@ def wake(ctx: EventContext, past_error: bool = False) -> None:
             moves.reopen(ctx, moves.root(ctx))
 
 
-def _close(ctx: EventContext, summary: str) -> None:
-    """The task is done: let go of its checks, and give its frames their proofs."""
+def _finish_task(ctx: EventContext, summary: str) -> None:
+    """The task is done: release its checks, and give its frames their proofs."""
     session, root = ctx.session, moves.root(ctx)
     proofs = tasks.final_proofs(session) or []
     if tasks.grade(session) == "proven":
@@ -110,7 +113,7 @@ def _close(ctx: EventContext, summary: str) -> None:
         session.task.state = "done"
 
 
-def _tell(ctx: EventContext, outcome: Outcome, verdict: Verdict, caveats: list[str]) -> None:
+def _notify(ctx: EventContext, outcome: Outcome, verdict: Verdict, caveats: list[str]) -> None:
     session = ctx.session
     chat = outcome == "done" and not (
         session.spent.steps or session.spent.continuations or tasks.binding(session)
@@ -120,19 +123,24 @@ def _tell(ctx: EventContext, outcome: Outcome, verdict: Verdict, caveats: list[s
         return
     if session.ending and session.ending.changes:
         caveats = [*caveats, f"{session.ending.changes}: stackd diff"]
+    question = (session.ending and session.ending.question) or ""
     details = {
         "STACKD_OUTCOME": outcome,
         "STACKD_REASON": str(verdict.reason),
         "STACKD_PROOF": (session.ending and session.ending.proof) or "",
         "STACKD_SUMMARY": verdict.summary,
+        "STACKD_QUESTION": printable(tail(question, _QUESTION_PASSED)),
         "STACKD_TITLE": moves.root(ctx).title,
         "STACKD_SESSION": session.id,
         "STACKD_PROJECT": ctx.project.path,
     }
+    summary = verdict.summary
+    if question and verdict.reason in (*ONLY_ASKS, Reason.CHECK_IN):
+        summary = findings.asks(question)
     ctx.reply.notices.append(
         Notice(
             level=_LEVELS.get(outcome, "warning"),
-            text="\n".join([f"{TITLES[outcome]}: {verdict.summary}", *caveats]),
+            text="\n".join([f"{TITLES[outcome]}: {summary}", *caveats]),
             outcome=outcome,
             command=command or None,
             env=details if command else {},

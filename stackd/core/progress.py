@@ -1,4 +1,4 @@
-"""Progress is a new state of the work. Talk, repeats and `stack_*` calls are none."""
+"""Telling whether the agent makes progress. Talk, repeats and `stack_*` calls are not progress."""
 
 from typing import NamedTuple
 
@@ -20,7 +20,7 @@ class Tally(NamedTuple):
 
 
 def see_files(session: Session, files: str | None) -> bool:
-    """Take in a fingerprint, and say whether the files are unlike every recent state."""
+    """Record a fingerprint of the files. True if it differs from every recent one."""
     if files is None:
         return False
     files, known = digest(files), bool(session.files)
@@ -46,7 +46,7 @@ def _note_edit(session: Session) -> None:
 
 
 def see_step(session: Session, step: StepFinished, tick: int) -> bool:
-    """Take in a host tool's step, and say whether it brought the files to a new state."""
+    """Record a step of a host's tool. True if it brought the files to a new state."""
     progress = session.progress
     reads = step.tool in ("read", "search") or step.read_only
     if not reads and step.tool != "todo":
@@ -71,7 +71,7 @@ def see_step(session: Session, step: StepFinished, tick: int) -> bool:
 
 
 def tally(session: Session, failure: Result | None, work_open: bool) -> Tally:
-    """Where the counts stand at this stop, without changing them."""
+    """What the counts of stalls would be at this stop. `commit` stores them."""
     progress = session.progress
     earlier = progress.failures
     fails_anew = bool(failure and earlier and failure.signature not in earlier)
@@ -83,7 +83,7 @@ def tally(session: Session, failure: Result | None, work_open: bool) -> Tally:
         progressed = now < before or progress.finished or (work_open and progressed)
     if not session.spent.continuations:
         return Tally(progressed, 0, 0, 0)
-    # A check of the whole task fails alike until the last part of a plan is in.
+    # A check of the whole task fails in the same way until a plan's last part is finished.
     alike = failure and earlier[-1:] == [failure.signature] and not progress.finished
     same = progress.same_failure + 1 if alike else 0
     if progressed:
@@ -99,7 +99,7 @@ def _failing(failure: Result | None) -> tuple[str, int] | None:
 
 
 def commit(session: Session, counted: Tally, failure: Result | None) -> None:
-    """A continuation goes out: the next stop is measured from here."""
+    """Store the counts when a continuation goes out. The next stop is measured from here."""
     progress = session.progress
     progress.stalls, progress.excuses = counted.stalls, counted.excuses
     progress.same_failure, progress.failing = counted.same_failure, _failing(failure)
@@ -109,14 +109,15 @@ def commit(session: Session, counted: Tally, failure: Result | None) -> None:
         remember(progress.failures, failure.signature, 16)
 
 
-def mark(session: Session) -> str:
+def work_state(session: Session) -> str:
+    """A text that changes when the files do, or when a frame or todo is finished."""
     return f"{session.files} {session.goal.finished}"
 
 
 def see_compaction(session: Session) -> int:
     """Count compactions in a row without progress, less two if the agent read something new."""
     progress = session.progress
-    if remember(progress.compaction_states, mark(session), 8):
+    if remember(progress.compaction_states, work_state(session), 8):
         progress.compactions, progress.read_since_compaction = 0, False
     else:
         progress.compactions += 1

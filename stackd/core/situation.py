@@ -62,17 +62,20 @@ class Situation:
     paused: bool
     said_stop: bool
     consult: bool
+    """The user asked to be consulted between steps."""
     late: bool
     lost: bool
+    """The daemon has lost its record of the session's task."""
     damaged: bool
     waited: bool
+    """The host has carried out an order for this stop, which is now decided again."""
     ending: Ending | None
     """An earlier outcome that stands until the user writes."""
     resume_after_s: float | None
     due: Check | Complete | Reopen | None
     failing: Result | None
     broken: str | None
-    """Why a check of the user's gives no answer."""
+    """Why a check of the user's cannot run, if it cannot."""
     weakening: weakening.Weakening
     grade: Grade | None
     left_aside: str
@@ -81,6 +84,7 @@ class Situation:
     limit: str | None
     continuations: int
     may_nudge: bool
+    """A reply that reports nothing may still get its one continuation."""
     refused: list[str]
     """The commands that the guard has refused since the user's message."""
 
@@ -105,12 +109,15 @@ class Situation:
 
     @property
     def check_may_answer(self) -> bool:
-        """A check that has yet to run will tell whether a check-in has work left behind it."""
+        """True if a due check will show whether work is left, and so how to treat a check-in."""
         return bool(self.due) and self.policy.autonomy.continue_check_ins and not self.consult
 
     @property
     def task_check_excuses_failures(self) -> bool:
-        """The policy's checks, and one that passed at the start, say nothing of a failed frame."""
+        """True if a check given with the task now passes, so a failed frame no longer matters.
+
+        The policy's checks do not count, nor does one that passed at the start.
+        """
         start = self.task.start
         telling = any(c not in start or start[c].status != "passed" for c in self.task.given)
         return telling and self.grade in ("proven", "unbroken") and self.root.status != "failed"
@@ -143,7 +150,7 @@ class Situation:
 
     @property
     def unmet(self) -> Verdict | None:
-        """Why the agent should go on."""
+        """Why the agent should be continued: a failing check, open work or an unfinished reply."""
         if self.failing:
             return Verdict(Reason.CHECK_FAILED, checks.describe(self.failing.proof))
         if self.next:

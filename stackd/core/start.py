@@ -22,7 +22,9 @@ def when(ctx: EventContext) -> Literal["now", "before_write"] | None:
     top = ctx.top
     if top.phase != "working" or not (_unmeasured(ctx) or rounds.start_is_due(ctx)):
         return None
-    return "now" if _before_any_token(top) or tasks.has_written(top) else "before_write"
+    return (
+        "now" if _measures_before_first_request(top) or tasks.has_written(top) else "before_write"
+    )
 
 
 def on_start(ctx: EventContext, event: WorkStarting) -> None:
@@ -69,11 +71,12 @@ def _is_to_be_written(missing: Ran | Proof, request: str) -> bool:
     return missing.exit != 126 and any(n in words for n in _FILE_NAME.findall(missing.command))
 
 
-def _before_any_token(session: Session) -> bool:
+def _measures_before_first_request(session: Session) -> bool:
     return bool(session.task.given or session.run)
 
 
 def _unmeasured(ctx: EventContext) -> str | None:
+    """The next check that has yet to run at the start, if it is not too late for that."""
     top, task = ctx.top, ctx.top.task
     if task.state != "active" or len(task.start) >= len(task.checks) or "baseline" not in top.can:
         return None
@@ -84,12 +87,12 @@ def _unmeasured(ctx: EventContext) -> str | None:
 
 def _report(ctx: EventContext) -> None:
     session, task = ctx.session, ctx.session.task
-    # A standing check is meant to be green, so its passing is no news.
+    # A check of the policy's is expected to pass, so only its failure is worth a warning.
     news = [p for c, p in task.start.items() if c in task.given or p.status != "passed"]
     problem, remarks = review(news, request.of_task(ctx))
     for remark in remarks:
         ctx.warn(remark)
-    if problem and _before_any_token(session):
+    if problem and _measures_before_first_request(session):
         # It is measured again when the user has mended it.
         task.start = {c: proof for c, proof in task.start.items() if proof.status != "not_found"}
         task.checks = [c for c in task.checks if c in task.given or c in task.start]

@@ -70,7 +70,7 @@ def on_command(ctx: EventContext, event: UserCommand) -> None:
         ctx.reply.text = f"Did you mean {meant}? Nothing has changed. /stack help lists the words."
     else:
         _set_goal(ctx, event.text)
-    ctx.relayer()
+    ctx.refresh_policy()
 
 
 def _nearest(word: str) -> str | None:
@@ -105,7 +105,7 @@ def _status(ctx: EventContext) -> str:
 
 
 def _amend(ctx: EventContext, given: task_words.Words) -> None:
-    """Flags alone, or "go on", are for the task that is open."""
+    """Apply flags that come alone, or with "go on", to the task that is open."""
     task = ctx.top.task
     if not task.open:
         ctx.reply.text = "No task is open. Give the flag with one: /stack TASK --check COMMAND"
@@ -143,7 +143,7 @@ def _set_goal(ctx: EventContext, text: str) -> None:
     if "autonomy.level" not in session.env:
         session.settings["autonomy.level"] = "auto"
     _steer(ctx, "resume")
-    ctx.relayer()
+    ctx.refresh_policy()
     ctx.reply.order = Prompt(text=words or f"Make {shown} pass.")
     level = ctx.policy.autonomy.level
     ctx.reply.text = f"Goal set at the {level} level, " + (

@@ -44,7 +44,7 @@ def on_step(ctx: EventContext, step: StepFinished) -> None:
         moves.add_artifacts(ctx, moves.own(ctx), paths)
         for path in paths[:_FILES_COUNTED]:
             remember(moves.focus(ctx).files, path, _FILES_COUNTED)
-    _count(ctx, step, new_state)
+    _count_step(ctx, step, new_state)
 
 
 def on_tool(ctx: EventContext, event: ToolCalled) -> None:
@@ -74,8 +74,10 @@ def on_tool(ctx: EventContext, event: ToolCalled) -> None:
             output=text,
             error=ctx.reply.refused,
         )
-        _count(ctx, step, new_state=False)
-        text = "\n\n".join([text, *(f"{layout.PREFIX} {n}" for n in layout.take_notes(ctx))])
+        _count_step(ctx, step, new_state=False)
+        # A note after its JSON would spoil it, and goes out with the next request instead.
+        notes = [] if event.name == "stack_get_state" else layout.take_notes(ctx)
+        text = "\n\n".join([text, *(f"{layout.PREFIX} {note}" for note in notes)])
     elif not ctx.reply.refused:
         layout.tell(ctx, f"The user has changed the frames: {clip(text, 500)}")
         ctx.session.context_due = True
@@ -94,10 +96,10 @@ def on_model(ctx: EventContext, event: ModelFinished) -> None:
     if event.final or autopilot.enforce_limits(ctx):
         return
     idle = session.progress.idle_replies = session.progress.idle_replies + 1 if event.idle else 0
-    # The reply that began the row was no continuation.
+    # `>`, as the first of these replies was not yet a retry.
     if idle > ctx.policy.limits.stalls and ctx.may_act:
-        summary = f"The provider ended {idle} replies in a row unfinished, with no tool call."
-        outcome.halt(ctx, Verdict(Reason.STALLED, summary))
+        summary = f"The provider ended {idle} replies in a row unfinished, with no tool call"
+        outcome.halt(ctx, Verdict(Reason.STALLED, f"{summary} (limits.stalls)."))
     elif _has_frame(ctx):
         autopilot.score(ctx)
 
@@ -136,7 +138,8 @@ def on_compaction(ctx: EventContext, event: Compaction) -> None:
     if _has_frame(ctx):
         layout.after_compaction(ctx)
     if session.running and progress.see_compaction(session) >= ctx.policy.limits.stalls:
-        summary = f"{plural(session.progress.compactions, 'compaction')} brought no progress."
+        count = plural(session.progress.compactions, "compaction")
+        summary = f"{count} brought no progress (limits.stalls)."
         if ctx.may_act and not autopilot.enforce_limits(ctx):
             outcome.halt(ctx, Verdict(Reason.COMPACTIONS, summary))
 
@@ -145,7 +148,7 @@ def _has_frame(ctx: EventContext) -> bool:
     return ctx.session.parent is None or ctx.session.root is not None
 
 
-def _count(ctx: EventContext, step: StepFinished, new_state: bool) -> None:
+def _count_step(ctx: EventContext, step: StepFinished, new_state: bool) -> None:
     session = ctx.session
     session.drop_held_stops()
     for counter in (ctx.top.spent, session.total, session.pending_usage):

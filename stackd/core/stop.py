@@ -33,6 +33,7 @@ def decide(now: Situation) -> Verdict | Check | Complete | Reopen:
 
 
 def hands_off(now: Situation) -> Verdict | None:
+    """The stops that stackd must not act on, whatever the state of the work."""
     turn = now.turn
     if turn.summary:
         return Verdict(Reason.SUMMARISER, "The turn was the summariser's.")
@@ -43,7 +44,9 @@ def hands_off(now: Situation) -> Verdict | None:
     if turn.finish in _INTERRUPTIONS:
         return Verdict(Reason(turn.finish), _INTERRUPTIONS[turn.finish])
     if now.paused:
-        return Verdict(Reason.PAUSED, "Paused. `stackd resume` ends the pause.")
+        # The outcome outlasts the pause, so its words must be true after it too.
+        summary = "The turn ended during a pause. After `stackd resume`, say go on."
+        return Verdict(Reason.PAUSED, summary)
     if now.late:
         return Verdict(Reason.LATE, "The stop reached stackd too late to act on.")
     if turn.read_only:
@@ -60,16 +63,25 @@ def _provider_error(now: Situation) -> Verdict:
     delay = now.resume_after_s
     if delay is None or now.limit:
         error = one_line(now.turn.error, 200) or "no details"
-        return Verdict(Reason.PROVIDER_ERROR, f"The provider failed: {error}")
+        return Verdict(Reason.PROVIDER_ERROR, f"The provider failed{_not_waited(now)}: {error}")
     if now.waited:
         return Verdict(Reason.RATE_LIMIT_OVER, "The provider's rate limit has passed.")
     return Verdict(Reason.RATE_LIMIT, f"Rate limited; resuming in {delay:g} seconds.")
 
 
+def _not_waited(now: Situation) -> str:
+    """The key that kept a rate limit from being waited out, if one did."""
+    delay = now.turn.retry_after_s
+    if now.turn.status != 429 or delay is None or now.limit:
+        return ""
+    key = "max_seconds" if delay > now.policy.waiting.max_seconds else "rate_limit_resumes"
+    return f", and its delay of {delay:g} seconds is not waited out (waiting.{key})"
+
+
 def background(now: Situation) -> Verdict | None:
     if not now.turn.background or now.waited:
         return None
-    # A question cannot wait for a job, which may be a server. Nor can checks prove work under way.
+    # A job may never end, as a server does not, so a question goes to the user at once.
     if now.reading.kind in ("question", "approval"):
         return _asks(now)
     return Verdict(Reason.BACKGROUND, f"Waiting for {plural(now.turn.background, 'job')}.")
@@ -107,6 +119,7 @@ def needs_user(now: Situation) -> Verdict | None:
 
 
 def _asks(now: Situation) -> Verdict | None:
+    """Why the agent waits for the user, if it does."""
     kind, words = now.reading
     if now.turn.question_open:
         return Verdict(Reason.QUESTION_OPEN, "The agent's question is open.")
@@ -116,7 +129,8 @@ def _asks(now: Situation) -> Verdict | None:
     # With nothing left that stackd knows of, only the user can say whether more is wanted.
     goes_on = more_to_do and now.policy.autonomy.continue_check_ins and not now.consult
     if kind == "check_in" and not (goes_on or now.check_may_answer):
-        return Verdict(Reason.CHECK_IN, f'The agent checks in: "{words}"')
+        key = " (autonomy.continue_check_ins)" if more_to_do and not now.consult else ""
+        return Verdict(Reason.CHECK_IN, f'The agent checks in{key}: "{words}"')
     if now.consult and (more_to_do or kind == "continuing"):
         summary = "You asked to be consulted between steps. /stack auto ends that."
         return Verdict(Reason.CHECK_IN, summary)
@@ -127,13 +141,14 @@ def _asks(now: Situation) -> Verdict | None:
 
 
 def set_aside(now: Situation) -> Verdict | None:
+    """The user has moved on to something else since the task halted."""
     if now.task.state != "set_aside":
         return None
     return Verdict(Reason.SET_ASIDE, f"The task is set aside until you say go on. {now.left_aside}")
 
 
 def cannot_go_on(now: Situation) -> Verdict | None:
-    # The agent cannot be asked to pass a check of the user's that gives no answer.
+    """The work is not done, and another continuation would not help."""
     if now.broken:
         return Verdict(Reason.CHECK_CANNOT_RUN, now.broken)
     if now.gave_up:
@@ -189,15 +204,20 @@ def at_limit(now: Situation) -> Verdict | None:
     limits, tally = now.policy.limits, now.tally
     if now.limit:
         return Verdict(Reason.LIMIT, now.limit)
+    # Both are named when both are reached, as to raise one would then change nothing.
+    stalls = []
     if tally.stalls >= limits.stalls:
-        summary = f"{plural(tally.stalls, 'continuation')} brought no progress (limits.stalls)."
-        unchanged = " The check's failure never changed." if tally.same_failure else ""
-        return Verdict(Reason.STALLED, summary + unchanged)
+        rounds = plural(tally.stalls, "continuation")
+        stalls.append(f"{rounds} brought no progress (limits.stalls).")
     if now.only_tests_fail and tally.same_failure >= limits.same_failure:
         rounds = plural(tally.same_failure, "continuation")
-        summary = f"The check's failure never changed in {rounds}, whatever was edited"
-        return Verdict(Reason.STALLED, f"{summary} (limits.same_failure).")
+        unchanged = f"The check's failure never changed in {rounds}, whatever was edited"
+        stalls.append(f"{unchanged} (limits.same_failure).")
+    elif stalls and tally.same_failure:
+        stalls.append("The check's failure never changed.")
+    if stalls:
+        return Verdict(Reason.STALLED, " ".join(stalls))
     if now.continuations >= limits.continuations:
-        summary = f"The limit of {plural(limits.continuations, 'continuation')} is reached."
-        return Verdict(Reason.LIMIT, summary)
+        most = plural(limits.continuations, "continuation")
+        return Verdict(Reason.LIMIT, f"The limit of {most} is reached (limits.continuations).")
     return None

@@ -23,7 +23,7 @@ def on_import(project: Project, event: FramesImported, reply: Reply) -> None:
         if frame.id not in tree:
             arriving[frame.id] = frame
     for frame in arriving.values():
-        if _endless(frame, arriving, project):
+        if _has_no_root(frame, arriving, project):
             frame.parent, frame.kind = None, "root"
     for frame in sorted(arriving.values(), key=lambda frame: frame.created_at):
         tree.add(frame)
@@ -33,11 +33,11 @@ def on_import(project: Project, event: FramesImported, reply: Reply) -> None:
 
 
 def on_archive(project: Project) -> None:
-    """Limits and checks live in the sessions, and so stay as they are."""
+    """Delete every frame. Limits and checks are kept in the sessions, and stay as they are."""
     tree = project.tree
     for owner in {f.session for f in tree if f.session and f.status in OPEN}:
         session = project.sessions.get(owner)
-        # The agent goes on, and must not be called done for want of its frames.
+        # Its open frames count as dropped, or the agent would be called done without them.
         if session and session.running and not session.goal.suspended:
             for frame in tree.open_tasks(owner):
                 session.goal.drop(frame.title)
@@ -46,7 +46,7 @@ def on_archive(project: Project) -> None:
     project.meta.touched = None
 
 
-def _endless(frame: Frame, arriving: dict[str, Frame], project: Project) -> bool:
+def _has_no_root(frame: Frame, arriving: dict[str, Frame], project: Project) -> bool:
     """Whether its parents go round in a circle, or nest past the limit."""
     for _ in range(MAX_DEPTH + 1):
         parent = arriving.get(frame.parent or "") or project.tree.get(frame.parent)

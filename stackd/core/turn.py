@@ -18,7 +18,7 @@ from stackd.words.reader import HELD, Claim
 
 _OVERFLOW = re.compile(r"too long|context.{0,20}(?:length|window|limit)", re.IGNORECASE)
 _QUESTION_KEPT = 20_000
-# A host that has no words to give, as with structured output, is judged on the rest.
+# For a turn without last words, as with structured output: checks and open work decide.
 _NO_WORDS = Claim("finished", "")
 
 
@@ -52,6 +52,7 @@ def on_end(ctx: EventContext, event: TurnEnded) -> None:
 
 
 def judge(ctx: EventContext, event: TurnEnded) -> None:
+    """Make the stop decision and carry it out: order a check, continue, wait or conclude."""
     session, reader, text = ctx.session, ctx.rules.reader, event.text or ""
     reading = session.unanswered or reader.stop(text)
     claim = _NO_WORDS if event.text is None else reader.claim(text)
@@ -137,7 +138,7 @@ def _continue(ctx: EventContext, now: Situation, verdict: Verdict) -> None:
         session.spent.continuations += 1
         session.progress.nudged = verdict == now.unreported
     if now.tally.fails_anew:
-        # Where the work is outside the files, one command run again and again is no circle.
+        # The check fails differently, so a repeated command is making progress outside the files.
         session.trail, session.circling_since = Trail(), None
     moves.reopen(ctx, moves.root(ctx))
     ctx.reply.notices.append(Notice(level="info", text=f"Continuing. {verdict.summary}"))
@@ -162,7 +163,7 @@ def _unfold_if_refused(ctx: EventContext, event: TurnEnded) -> None:
 
 def _evidence(now: Situation, verdict: Verdict) -> list[str]:
     lines = []
-    # A question over finished work has a line of its own.
+    # For done, `findings.caveats` quotes the question.
     said = now.reading.kind != "report" and verdict.reason is not Reason.DONE
     if said and now.reading.evidence not in verdict.summary:
         lines.append(f'The agent said: "{now.reading.evidence}"')

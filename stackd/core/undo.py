@@ -13,6 +13,8 @@ _UNDONE = Ending(reason=Reason.UNDONE, summary="You undid a turn.")
 
 
 class Point(BaseModel):
+    """A session's state just before one of the user's messages."""
+
     tick: int
     active: str | None
     todos: list[Todo]

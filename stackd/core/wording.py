@@ -13,6 +13,6 @@ TITLES: dict[str, str] = {
 
 
 def gist(decision: Decision) -> str:
-    """A heuristic's summary is the same advice each time; its evidence says more."""
+    """One line on why it was decided. For a heuristic that is its evidence, not its advice."""
     scored = decision.action in ("push", "pop") and decision.evidence
     return decision.evidence[0] if scored else decision.summary

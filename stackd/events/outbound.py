@@ -33,10 +33,10 @@ class Proof(CheckRun, frozen=True):
     """A run as sessions and frames keep it."""
 
     tick: int = 0
-    """The project's event count when it was ordered. Order goes by this, because clocks jump."""
+    """The project's event count when the check was ordered. Unlike a clock, it never goes back."""
 
     def shown(self) -> CheckRun:
-        """Without the tick, which other sessions move, so that a replay gives the same."""
+        """The proof without its tick. That depends on other sessions, so a replay would differ."""
         return CheckRun(**self.model_dump(exclude={"tick"}))
 
 
@@ -54,7 +54,7 @@ class CheckReport(BaseModel):
 
 
 class Findings(BaseModel):
-    """What stands behind an outcome."""
+    """The evidence for an outcome."""
 
     evidence: list[str] = []
     proof: Grade | None = None

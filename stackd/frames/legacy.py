@@ -27,7 +27,7 @@ class _Stored(BaseModel):
 
 
 def from_legacy(data: dict[str, Any]) -> Frame:
-    """A frame that no session owns. It never has a check: a file is no source of commands."""
+    """An imported frame. It has no owner, and no check, so that a file cannot run a command."""
     old = _Stored.model_validate({key: value for key, value in data.items() if value is not None})
     return Frame(
         **old.model_dump(exclude={"invalidated_at"}),

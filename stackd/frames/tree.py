@@ -14,7 +14,7 @@ Index = defaultdict[str | None, dict[str, Frame]]
 
 
 def _in_order(frames: Iterable[Frame]) -> list[Frame]:
-    """As they were made, which a restart does not change."""
+    """Sorted by when they were made, which is the same after a restart."""
     return sorted(frames, key=attrgetter("order"))
 
 

@@ -1,4 +1,4 @@
-"""The results of a session's checks: recording them, how far each still holds, and their words."""
+"""A session's check results: recording them, telling which still count, and wording them."""
 
 import re
 
@@ -33,7 +33,7 @@ def on_these_files(session: Session, command: str) -> Result | None:
 
 
 def is_fresh(session: Session, proof: Proof) -> bool:
-    """Whether nothing that could write has run since. Only such a proof gives a verdict.
+    """Whether nothing that could write has run since this proof. Only then can it show done.
 
     The fingerprint alone would miss ignored files, submodules and all that lies outside.
     """
@@ -49,7 +49,7 @@ def fresh(session: Session, command: str) -> Result | None:
 
 
 def remembered(session: Session, command: str) -> Result | None:
-    """A result that spares a run in mid-task: a pass on these files, or a fresh failure."""
+    """A result that can be reused in mid-task: a pass on these files, or a fresh failure."""
     found = on_these_files(session, command)
     return found if found and found.passed else fresh(session, command)
 
@@ -106,11 +106,11 @@ def record(session: Session, held: Held, command: str, event: CheckFinished) -> 
         repeated=repeated and last is not None,
         output="" if proof.status == "passed" else tail(output, _OUTPUT_KEPT),
         signature=digest(f"{command} {event.exit} {names}{_NOISE.sub('#', output)}"),
-        audit=_kept(event.audit) if event.audit else None,
+        audit=_clipped_audit(event.audit) if event.audit else None,
     )
     if command in task.checks:
         task.note(event.notice)
-        _count(task, result, earlier)
+        _note_failing_count(task, result, earlier)
         if event.wrote and result.passed:
             # It may have undone what made the checks before it pass.
             for before in task.checks[: task.checks.index(command)]:
@@ -123,7 +123,7 @@ def record(session: Session, held: Held, command: str, event: CheckFinished) -> 
     return result
 
 
-def _count(task: Task, result: Result, earlier: Proof | None) -> None:
+def _note_failing_count(task: Task, result: Result, earlier: Proof | None) -> None:
     proof = result.proof
     # Neither a weakened pass nor a failure outside the tests means that no test fails.
     sound = result.passed and not (result.audit and result.audit.weakened)
@@ -136,7 +136,7 @@ def _count(task: Task, result: Result, earlier: Proof | None) -> None:
         del counts[1:-_COUNTS_KEPT]
 
 
-def _kept(audit: Audit) -> Audit:
+def _clipped_audit(audit: Audit) -> Audit:
     return Audit(
         weakened=_bounded(audit.weakened, 400),
         changed_expectations=_bounded(audit.changed_expectations),
@@ -165,7 +165,7 @@ def failing_tests(tests: Tests | None) -> list[str]:
 
 
 def fenced(text: str) -> str:
-    """The fence is longer than any in the text, which so stays quoted."""
+    """The text as a Markdown code block, whose fence is longer than any within the text."""
     fence = "`" * max(3, *(len(run) + 1 for run in re.findall("`*", text)))
     return f"{fence}\n{text}\n{fence}"
 
@@ -177,7 +177,7 @@ def describe(ran: CheckRun | Ran) -> str:
     how = {
         "passed": "passes",
         "failed": "fails" + ("" if ran.exit is None else f" (exit {ran.exit})"),
-        "timeout": "could not run: it timed out",
+        "timeout": "could not run: it timed out (checks.timeout_seconds)",
         "not_found": f"could not run: {one_line(ran.problem, 400) or cause}",
         "aborted": "was interrupted",
     }[ran.status]

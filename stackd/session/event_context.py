@@ -44,10 +44,10 @@ class EventContext:
 
     def __post_init__(self) -> None:
         self.tree = self.project.tree
-        self.relayer()
+        self.refresh_policy()
 
-    def relayer(self) -> None:
-        """Call after a change to the session's own policy values."""
+    def refresh_policy(self) -> None:
+        """Work the policy out again. Call after a change to the session's own policy values."""
         self.policy = self.rules.for_session(self.top)
         self.auto = self.policy.autonomy.level == "auto"
 
@@ -76,7 +76,7 @@ class EventContext:
         return self.auto and not self.paused and not self.late
 
     def of(self, session: Session) -> "EventContext":
-        """The same event, as it bears on a caller or a subagent. Changes to it are kept."""
+        """This context with another session in it, such as a caller, whose changes are saved."""
         known = {self.top.id: self.top, self.session.id: self.session}
         session = known.get(session.id, session)
         self.project.sessions[session.id] = session
@@ -100,7 +100,7 @@ class EventContext:
             **details,
         )
         self.reply.decisions.append(decision)
-        self.session.last_decision = f"{action} ({reason}): {decision.summary}"
+        self.session.last_decision = decision.summary
         return decision
 
     def warn(self, text: str) -> None:

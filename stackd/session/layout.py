@@ -42,7 +42,7 @@ def save(ctx: EventContext, layout: Layout) -> None:
 
 
 def view(layout: Layout) -> View:
-    """A note on a folded message goes with it: alone, its advice would be about nothing."""
+    """What the host hides and adds. A note is left out with the folded message that it follows."""
     hidden = dict.fromkeys(key for fold in layout.folds for key in fold.hidden)
     return View(
         hidden=list(hidden),
@@ -109,7 +109,7 @@ def unfold(ctx: EventContext) -> None:
 
 
 def after_compaction(ctx: EventContext) -> None:
-    """Old notes go, or they would pile up in the messages that a compaction keeps."""
+    """Drop the old notes, which would pile up, and have the frame context sent again."""
     folds = [fold.model_copy(update={"tokens": 0}) for fold in load(ctx).folds]
     save(ctx, Layout(folds=folds))
     ctx.session.context_due = True

@@ -47,13 +47,13 @@ def active(ctx: EventContext) -> Frame:
 
 
 def own(ctx: EventContext) -> Frame:
-    """The frame that the agent takes itself to be in: never an automatic one."""
+    """The active frame as the agent knows it: the parent, if the active one is automatic."""
     frame = active(ctx)
     return ctx.tree[frame.parent] if frame.kind == "automatic" and frame.parent else frame
 
 
 def focus(ctx: EventContext, frame: Frame | None = None) -> Focus:
-    """`frame` is the agent's own, if the caller has it at hand."""
+    """The counts for the agent's own frame. Pass that as `frame` to save looking it up."""
     focuses, frame_id = ctx.session.focus, (frame or own(ctx)).id
     if frame_id not in focuses:
         focuses[frame_id] = Focus()
@@ -94,7 +94,7 @@ def add_artifacts(ctx: EventContext, frame: Frame, paths: list[str]) -> None:
 
 
 def reopen(ctx: EventContext, frame: Frame) -> None:
-    """A root lasts as long as its session, so it alone comes back from any status."""
+    """Put a frame back in progress, if its status allows. A root's always does."""
     is_root = frame.kind in ("root", "subagent")
     if frame.status != "in_progress" and (is_root or "in_progress" in MOVES[frame.status]):
         change(ctx, frame, status="in_progress", reason="", proofs=[])
@@ -140,9 +140,9 @@ def end(ctx: EventContext, frame: Frame, status: Status, **fields: object) -> li
     dropped = [f for f in below if f.status in _DROPS.get(status, ())]
     for child in dropped:
         change(ctx, child, status="invalidated", reason=f"A frame above it was {status}.")
-        enter_in_goal(ctx, child)
+        record_ending(ctx, child)
     change(ctx, frame, status=status, **fields)
-    enter_in_goal(ctx, frame)
+    record_ending(ctx, frame)
     if frame.id in session.focus and frame.id != session.root:
         session.active = frame.parent
     now = active(ctx)
@@ -153,9 +153,9 @@ def end(ctx: EventContext, frame: Frame, status: Status, **fields: object) -> li
 
 
 def finished_item(ctx: EventContext) -> bool:
-    """Count a completed frame or todo, and say whether it had work in it.
+    """Count a completed frame or todo, and say whether the agent did work for it.
 
-    Any work is progress. But where the task has changed things, reading makes up for nothing.
+    Reading counts as such work only in a task that has written nothing. It is progress in any.
     """
     session, goal, progress = ctx.session, ctx.session.goal, ctx.session.progress
     had_work = goal.wrote or (progress.worked and session.wrote_tick <= session.task.tick)
@@ -166,7 +166,7 @@ def finished_item(ctx: EventContext) -> bool:
 
 
 def flush_usage(ctx: EventContext) -> None:
-    """Put the usage so far on the active frame."""
+    """Move the pending steps, tokens and cost onto the active frame."""
     used = ctx.session.pending_usage
     frame = ctx.tree.get(ctx.session.active)
     if frame and used != Usage():
@@ -175,7 +175,8 @@ def flush_usage(ctx: EventContext) -> None:
         ctx.session.pending_usage = Usage()
 
 
-def enter_in_goal(ctx: EventContext, frame: Frame) -> None:
+def record_ending(ctx: EventContext, frame: Frame) -> None:
+    """Record on the goal how a frame ended: failed, dropped, unverified or finished."""
     goal = ctx.session.goal
     if frame.status not in FINISHED or frame.kind == "automatic":
         return
@@ -189,15 +190,15 @@ def enter_in_goal(ctx: EventContext, frame: Frame) -> None:
             remember(goal.unverified, one_line(frame.title, 80), LISTED)
         if finished_item(ctx):
             failed = goal.failed.items()
-            goal.failed = {k: t for k, t in failed if not _makes_up(ctx, frame, k, t)}
+            goal.failed = {k: t for k, t in failed if not _cancels_failure(ctx, frame, k, t)}
         elif frame.proofs:
             goal.failed.pop(frame.id, None)
     else:
         goal.failed.pop(frame.id, None)
 
 
-def _makes_up(ctx: EventContext, completed: Frame, failed_id: str, failed_tick: int) -> bool:
-    """A second try at the frame, a frame planned after it failed, or a frame above it."""
+def _cancels_failure(ctx: EventContext, completed: Frame, failed_id: str, failed_tick: int) -> bool:
+    """True if `completed` is the failed frame, one planned after it failed, or one above it."""
     failed = ctx.tree.get(failed_id)
     if failed is None or failed is completed or completed.history[0].tick > failed_tick:
         return True

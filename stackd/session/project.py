@@ -29,7 +29,7 @@ class Project:
     meta: Meta = field(default_factory=Meta)
     sessions: MutableMapping[str, Session] = field(default_factory=dict)
     shelf: MutableMapping[str, str] = field(default_factory=dict)
-    """Large, seldom-read texts under keys that start with `SESSION/`."""
+    """Large, seldom-read texts, kept apart from the sessions. Keys start with `SESSION/`."""
 
     def top_of(self, session: Session) -> Session:
         """The session that the user talks to: this one, unless it is a subagent's."""

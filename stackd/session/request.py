@@ -21,7 +21,7 @@ def of_task(ctx: EventContext) -> str:
 
 
 def reminder(ctx: EventContext, context: str) -> str:
-    """What `context`, the frame context, leaves out of the task and of a later request."""
+    """The user's request and checks, less what the frame context in `context` already says."""
     session, task = ctx.session, ctx.session.task
     latest = ctx.project.shelf.get(key(session.id, session.goal.tick), session.goal.text)
     active = task.state == "active"

@@ -37,7 +37,7 @@ def see_start(session: Session, saved: Saved | None) -> None:
 
 
 def see_stop(session: Session, saved: Saved | None) -> list[str] | None:
-    """Take in a stop's checkpoint. Gives all that the task has changed, if that is known."""
+    """Record a stop's checkpoint. Gives every file that the task has changed, if that is known."""
     task = session.task
     if not task.has_checkpoints:
         return None

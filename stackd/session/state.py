@@ -56,12 +56,12 @@ class Task(BaseModel):
 
     protect: list[str] = []
     allow_test_changes: bool = False
-    """The user gave that with the task."""
+    """The user gave `--allow-test-changes` with the task."""
     audits: bool = True
-    """Neither that nor the policy allows test changes."""
+    """A passing check is run again on its old files, as nothing allows test changes."""
     may_have_changed_checks: bool = False
     may_warn: bool = True
-    """A weakened check has not had its one continuation, and the change is the agent's own."""
+    """The agent may still be continued once for a weakened check. False after the user's edits."""
 
     asked_for: list[str] = []
     """The guard's acts, and the policy's `guard.commands`, that the user's messages ask for."""
@@ -97,7 +97,7 @@ class Running(BaseModel):
     policy: dict[str, Any] = {}
     flags: list[str] = []
     started: bool = False
-    """Its message has come, so an outcome is this run's."""
+    """The run's message has arrived, so any outcome from now on belongs to this run."""
 
 
 class Goal(BaseModel):
@@ -138,6 +138,7 @@ class Spent:
 class Progress:
     stalls: int = 0
     excuses: int = 0
+    """Rounds without progress that were not counted as stalls, as the agent read something new."""
     same_failure: int = 0
     failing: tuple[str, int] | None = None
     """The check that failed at the last continuation, and in how many tests."""
@@ -308,13 +309,14 @@ class Session(BaseModel):
     wrote_tick: int = 0
     """The agent's last step that may have written, other than a run of one of the checks."""
     stale_tick: int = 0
-    """The last time that anything may have changed unseen. Earlier proofs give no verdict."""
+    """When something last may have changed that no fingerprint shows. Older proofs do not count."""
     frame_check_tick: int = 0
     """The last run of a check that the agent chose."""
     checks: dict[str, Result] = {}
 
     trail: Trail = Field(default_factory=Trail)
     switch: float | None = None
+    """While a message is scored: how likely it is to start another task."""
     context: int = 0
     window: int = 0
     scores: dict[str, int] = {}
@@ -324,7 +326,7 @@ class Session(BaseModel):
     counts: dict[str, int] = {}
 
     notes: list[str] = []
-    """Texts that wait for a place in the next request."""
+    """Texts for the agent, which go out with the next request or tool result."""
     context_due: bool = False
     folds_due: list[tuple[str, str, str]] = []
     """Frames to fold, each with the calls that started and ended it."""
@@ -355,7 +357,7 @@ class Session(BaseModel):
             self.asking = {}
 
     def drop_held_stops(self, and_baseline: bool = False) -> None:
-        """The session has moved on, so a stop that is still being decided must not act."""
+        """Forget the stops that still wait for a check, as the session has moved on."""
         if self.held:
             moot = (TurnEnded, WorkStarting) if and_baseline else TurnEnded
             self.held = {k: h for k, h in self.held.items() if not isinstance(h.event, moot)}

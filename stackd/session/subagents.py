@@ -20,7 +20,7 @@ def caller(ctx: EventContext) -> EventContext | None:
 
 
 def on_event(ctx: EventContext, is_message: bool) -> None:
-    """Keep the caller's record of this subagent, and give it a frame once it has earned one."""
+    """Keep the caller's record of this subagent, and give it a frame if the policy says so."""
     above, session = caller(ctx), ctx.session
     if above is None:
         return
@@ -91,11 +91,11 @@ def complete(ctx: EventContext, child_id: str, status: Status, summary: str) -> 
 
 
 def _give_back(above: EventContext, child_id: str) -> None:
-    """Frames that a subagent took over are still its caller's work, however it left them."""
+    """Return to the caller the frames that its subagent took over, whatever their status."""
     for frame in above.tree.owned(child_id):
         if frame.taken and frame.taken[1] == above.session.id:
             above.tree.update(frame, session=above.session.id, taken=None)
-            moves.enter_in_goal(above, frame)
+            moves.record_ending(above, frame)
 
 
 def _record(ctx: EventContext) -> Subagent | None:

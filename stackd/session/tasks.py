@@ -19,7 +19,7 @@ def give(session: Session, commands: list[str]) -> None:
 
 
 def inherits_start(session: Session, commands: list[str]) -> bool:
-    """A new task with the same check must not take a weakened one for its start."""
+    """Whether a new task keeps the old one's first checkpoint, as it shares a weakened check."""
     weakened = session.ending is not None and bool(session.ending.weakened)
     return weakened and any(command in session.task.checks for command in commands)
 
@@ -43,7 +43,7 @@ def new_key(ctx: EventContext) -> str:
 
 
 def pin(ctx: EventContext) -> None:
-    """Add the standing checks and protected files to the task. An edit of the policy lifts none."""
+    """Copy the policy's checks and protected files onto the task, where no edit can lift them."""
     session, task = ctx.session, ctx.session.task
     task.key = task.key or new_key(ctx)
     task.audits = not (task.allow_test_changes or ctx.policy.checks.allow_test_changes)
@@ -58,7 +58,7 @@ def pin(ctx: EventContext) -> None:
 
 
 def take_up(session: Session) -> None:
-    """The agent has touched the work, or was told to go on, so what was set aside counts again."""
+    """Make work that was set aside count again: the agent has touched it, or was told to go on."""
     session.goal.suspended = False
     if session.task.state == "set_aside":
         session.task.state = "active"
@@ -74,7 +74,8 @@ def binding(session: Session) -> list[str]:
     task = session.task
     if task.given or task.edited or session.run:
         return task.checks
-    # A command may have broken what no fingerprint shows. But chat owes nothing to a red check.
+    # A command may have broken something that no fingerprint shows, so green checks run again.
+    # One that was red already must not hold up plain chat.
     green = [c for c, proof in task.start.items() if proof.status == "passed"]
     return green if has_written(session) else []
 

@@ -9,7 +9,7 @@ from stackd.session.state import Session, Task
 from stackd.workspace.testfiles import is_test, supports_tests
 
 # Configuration, scripts, and Rust, whose tests stand in the code's own files.
-_MAY_JUDGE = re.compile(
+_MAY_AFFECT_A_CHECK = re.compile(
     r"(?:^|/)(?:\.[^/]*|[^/.]*)$|\.(?:ini|toml|cfg|json|ya?ml|sh|mk|rs)$|\.config\.|customize"
 )
 
@@ -35,7 +35,7 @@ def find(session: Session) -> Weakening:
     # On a full disk no audit can be made. That matters only if there was something to audit.
     needless = task.saved and task.saved.round is None and not task.may_have_changed_checks
     problem = "" if needless else next((audit.problem for audit in found if audit.problem), "")
-    unknown = problem or _unsaved(session)
+    unknown = problem or _why_unknown_without_checkpoint(session)
     return Weakening(list(dict.fromkeys(findings)), "\n".join(dict.fromkeys(diffs)), unknown)
 
 
@@ -47,16 +47,16 @@ def audits(session: Session) -> list[Audit]:
 
 
 def note_changes(task: Task, paths: list[str]) -> None:
-    """Go by names, for when there is no checkpoint with which the workspace could go by content."""
+    """Guess from their names whether changed files are a check's own. Used without a checkpoint."""
     task.may_have_changed_checks |= any(
-        is_test(path) or supports_tests(path) or _MAY_JUDGE.search(path) or name in command
+        is_test(path) or supports_tests(path) or _MAY_AFFECT_A_CHECK.search(path) or name in command
         for path in (path[-300:] for path in paths)
         for name in [path.rpartition("/")[2]]
         for command in task.checks
     )
 
 
-def _unsaved(session: Session) -> str:
+def _why_unknown_without_checkpoint(session: Session) -> str:
     task = session.task
     if not task.edited:
         return ""

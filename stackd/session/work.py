@@ -31,6 +31,7 @@ def blocked_in_goal(ctx: EventContext) -> list[Frame]:
 
 
 def survey(ctx: EventContext) -> Work:
+    """The session's open and blocked frames, and its open todos."""
     session, tree = ctx.session, ctx.tree
     blocked = blocked_in_goal(ctx)
     if session.goal.suspended:

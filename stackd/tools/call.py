@@ -8,6 +8,9 @@ from stackd.session import moves
 from stackd.session.event_context import EventContext
 from stackd.text import one_line
 
+MAX_RESULT = 32_000
+"""Characters in a tool's result. A host cuts a much longer one without a word."""
+
 
 class Refused(Exception):
     """Raised before anything has changed. The text tells the agent what to do next."""

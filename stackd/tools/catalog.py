@@ -1,6 +1,6 @@
 """Each tool's name, description and arguments, and the system text.
 
-All of this rides on every request to the model, so each word has to earn its tokens.
+All of this is sent with every request to the model, so it is kept short.
 """
 
 import re
@@ -260,7 +260,7 @@ def system_text(cannot: Collection[str] = ()) -> str:
 
 
 def manifest(cannot: Collection[str] = ()) -> dict[str, Any]:
-    """The system text and the tools, less all that they would promise of what a host `cannot`."""
+    """The system text and the tools, without what depends on something the host `cannot` do."""
     unkept = {word for lack in cannot for word in _NEEDS.get(lack, ())}
     tools = []
     for name, tool in TOOLS.items():

@@ -28,7 +28,7 @@ def preview(ctx: EventContext, args: Preview) -> str:
 
 
 def cache_clear(ctx: EventContext, args: AnyFrame) -> str:
-    """A context is written once and then goes stale, so clearing means writing it again."""
+    """There is no cache, so this has a fresh frame context sent with the next request."""
     if args.session_id:
         owners = {find(ctx, args.session_id).session}
     else:

@@ -11,7 +11,7 @@ from stackd.session import moves
 from stackd.session.event_context import EventContext
 from stackd.text import one_line
 from stackd.tools import autonomy, context, ending, looking, planning, recording, subagents, waiting
-from stackd.tools.call import Refused
+from stackd.tools.call import MAX_RESULT, Refused
 from stackd.tools.catalog import TOOLS, Args, parameters
 
 HANDLERS: dict[str, Callable[[EventContext, Any], str]] = {
@@ -47,7 +47,7 @@ HANDLERS: dict[str, Callable[[EventContext, Any], str]] = {
 
 
 def run(ctx: EventContext, event: ToolCalled) -> str:
-    """Raises `Refused` or `NeedsHost`."""
+    """The tool's result. Raises `Refused` or `NeedsHost`."""
     if event.name not in HANDLERS:
         (nearest,) = get_close_matches(event.name, HANDLERS, n=1, cutoff=0)
         raise Refused(f"There is no tool {one_line(event.name)}. Did you mean {nearest}?")
@@ -60,7 +60,17 @@ def run(ctx: EventContext, event: ToolCalled) -> str:
         raise Refused("The check was interrupted, so the frame is still open.")
     args = _arguments(event)
     moves.active(ctx)
-    return HANDLERS[event.name](ctx, args)
+    return _bounded(HANDLERS[event.name](ctx, args))
+
+
+def _bounded(result: str) -> str:
+    if len(result) <= MAX_RESULT:
+        return result
+    kept = result[: MAX_RESULT - 200]
+    return (
+        f"{kept}\n… {len(result) - len(kept):,} more characters are left out. "
+        "stack_tree with rootID shows one branch, and stack_frame_details one frame."
+    )
 
 
 def _arguments(event: ToolCalled) -> Args:

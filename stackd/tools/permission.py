@@ -77,7 +77,7 @@ def split(command: str) -> list[str]:
 
 
 def _forms(part: str) -> list[str]:
-    """As written, and bare, so that a rule against `rm *` also meets `X=1 "rm" y`."""
+    """The command as written and without quotes or assignments: `rm *` must match `X=1 "rm" y`."""
     try:
         words = shlex.split(part)
     except ValueError:

@@ -22,7 +22,7 @@ def apply(ctx: EventContext, section: str, values: dict[str, Any], reset: bool =
     earlier = ctx.session.settings.items()
     kept = {k: v for k, v in earlier if not (reset and k.startswith(f"{section}."))}
     ctx.session.settings = kept | changes
-    ctx.relayer()
+    ctx.refresh_policy()
 
 
 def shown(values: dict[str, Any]) -> str:

@@ -27,7 +27,7 @@ def test_subcommands_take_effect_without_the_model():
     for words, continued in (("Pause", 0), ("resume", 1), ("level suggest", 0), ("auto", 1)):
         assert agent.send("user.command", text=words).order is None
         assert bool(agent.user("continue").stop()) == continued
-    assert "Last decision: continue (open_todos)" in agent.send("user.command", text="").text
+    assert "Last decision: 1 todo still open" in agent.send("user.command", text="").text
 
 
 @pytest.mark.parametrize("words", ["fix it --check", "x --check curl -u me:[REDACTED] localhost"])

@@ -27,5 +27,5 @@ class Clock:
 
     def reached(self, cause: str = "") -> Ended:
         unit = "minute" if self._minutes == 1 else "minutes"
-        summary = f"The limit of {self._minutes:g} {unit} is reached. {cause}"
+        summary = f"The limit of {self._minutes:g} {unit} is reached (limits.minutes). {cause}"
         return Ended(Reason.LIMIT, summary.strip())

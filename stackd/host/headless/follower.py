@@ -97,7 +97,8 @@ class Follower:
             if ending and (gone or late or runs_on or not busy):
                 return Result.of(ending.reason, ending.summary, ending)
             if self._host.over_budget:
-                raise Ended(Reason.LIMIT, f"The cost limit of ${self._host.budget:g} is reached.")
+                summary = f"The cost limit of ${self._host.budget:g} is reached (limits.cost)."
+                raise Ended(Reason.LIMIT, summary)
             if late:
                 raise self._clock.reached(self._holdup())
             if busy:
