@@ -6,7 +6,6 @@ Only a plain order counts. A miss costs one question; a false reading lets a pus
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator
-from itertools import islice
 from typing import NamedTuple
 
 from stackd.guard.acts import risks
@@ -16,6 +15,14 @@ from stackd.policy.model import Act
 class Wishes(NamedTuple):
     asked: set[str]
     forbidden: set[str]
+
+
+class _Clause(NamedTuple):
+    text: str
+    sentence: str
+    negated: int | None
+    """The place from which a negation holds in it."""
+    describes: bool
 
 
 class _Words(NamedTuple):
@@ -33,8 +40,9 @@ _VERSION = r"version|v?\d[\w.-]*|packages?|crates?|gems?|wheels?|library|release
 _ACTS: dict[Act, _Words] = {
     "push": _Words(
         "(?:force[- ])?push",
-        rf"{_WORK}|branch(?:es)?|commits?|tags?|repo|main|master|origin|upstream|\S+/\S+",
-        r"pop|peek|enqueue|array|heap|notifications?",
+        rf"{_WORK}|branch(?:es)?|commits?|tags?|repo|main|master|(?:origin|upstream)(?: \S+)?"
+        r"|pr|\S+/\S+",
+        r"pop|peek|enqueue|array|heap|notifications?|(?:the|an?) (?:list|queue|stack|vector)",
         r"pushen|pushe|(?:haz|hacer|fa[çz]a|faz|fais|faire)(?: un| um| el| o| le)? push|pousse[rz]?"
         r"|sube los cambios|(?:за)?пуш(?:ь|ни|ить)|推送|push|(?:プッシュ|push)して|푸시\s?해",
     ),
@@ -70,8 +78,8 @@ _ACTS: dict[Act, _Words] = {
 }
 # Orders that name an act without its verb.
 _IDIOMS: dict[Act, str] = {
-    "push": r"(?:open|create|raise|submit|make|send|file|merge|update|put up) (?:a|an|the|this)"
-    r"(?: \w+)? (?:pr|mr|pull request|merge request)|(?:do|make) a (?:git )?push",
+    "push": r"(?:open|create|raise|submit|make|send|file|merge|update|put up) (?:an? |the |this )?"
+    r"(?:new |draft )?(?:pr|mr|pull request|merge request)|(?:do|make) a (?:git )?push",
     "release": r"(?:cut|make|create|do|ship|tag) (?:a|the)(?: \S+){0,2}? release(?: v?\d\S*)?",
     "publish": r"upload (?:\S+ ){0,3}?to (?:pypi|npm|crates\.io|the registry)",
     "deploy": r"(?:ship|roll) (?:it|this) (?:out|to prod\w*|to staging)|do a deploy(?:ment)?",
@@ -80,20 +88,23 @@ _IDIOMS: dict[Act, str] = {
 _ALSO = {"release": "publish", "publish": "release"}
 
 _LONGEST = 20_000
-_MOST_CLAUSES = 400
+_LONGEST_SENTENCE = 1000
+_CLAUSES_AT_EACH_END = 200
 _PASTED = re.compile(r"```.*?(?:```|\Z)|^[ \t]*[>$].*?$|\"[^\"\n]*\"|“[^”\n]*”", re.S | re.M)
 _SENTENCE = re.compile(r"[.!?;](?!\S)|[\n。！？；]")
 _JOINT = re.compile(
-    r"((?:[,:(—–，、]\s*|\s-\s|\s(?=(?:and|or|nor|but|then|&|&&|\+)\s))"
+    r"((?:[,(—–，、]\s*|:\s+|\s-\s|\s(?=(?:and|or|nor|but|then|&|&&|\+)\s))"
     r"(?:(?:and|or|nor|but|then|&|&&|\+)\s)*)"
 )
+# What may stand between the start of a clause and an order.
 _LEAD = re.compile(
-    r"(?:[-*•\s]|\d+[.)]|\[.\]|(?:yes|ok|okay|please|also|now|just|finally|then|and|afterwards?"
-    r"|lastly|always|let's|go ahead|(?:can|could|would|will) you|you (?:can|may|should|must)"
+    r"(?:[-*•\s]|\d+[.)]|\[.\]|(?:yes|yeah|sure|ok|okay|nice|great|good|please|pls|also|now|just"
+    r"|finally|then|and|afterwards?|after (?:this|that)|lastly|always|let's|go ahead"
+    r"|(?:can|could|would|will) you|you (?:can|may|should|must)|make sure you"
     r"|(?:when|once|if) (?:you're |you are |it's |it is )?(?:done|finished|green|ready)"
     r"|(?:(?:i|we) (?:want|need)(?: you)?|(?:i'd|i would) like(?: you)?|remember|don't forget"
     r"|do not forget|feel free|(?:be|make) sure|(?:it's|it is) (?:ok|okay|fine)|you need"
-    r"|you(?:'re| are) allowed) to|make sure you)\b)*"
+    r"|you(?:'re| are) allowed|you have (?:my )?permission) to)\b)*"
 )
 _RUN = re.compile(r"(?:run|execute|use|do) ")
 _NEGATION = re.compile(
@@ -107,26 +118,29 @@ _NEGATION_ELSEWHERE = re.compile(
 )
 _NOT_NOW = re.compile(
     r"\b(?:myself|later|tomorrow|(?:when|after|once|if) (?:i|we) (?:say|tell|ask|approve|confirm"
-    r"|review|have|'ve|give)|my (?:approval|ok|go-ahead|review)|ask(?:ing)? me)\b"
+    r"|review|have|'ve|give)|my (?:approval|ok|go-ahead)|after my|ask(?:ing)? me)\b"
 )
-# What follows these describes the program that is to be written, and orders nothing.
+# What follows these asks a question or describes the program to be written, and orders nothing.
 _DESCRIBES = re.compile(
+    r"^(?:is|are|did|does|has|have|why|what|where|which|should|if we)\b|"
     r"\bhow (?:to|do|can)\b|\b(?:that|which) (?:will|can|would|should)\b|\b(?:script|workflow|job"
     r"|pipeline|action|command|button|hook|function|method|class|tool|target|ci|users?)s? "
     r"(?:to|that|which|should|must|will|can|for)\b"
 )
+_BACK_TO_ORDERS = re.compile(r", and |\W*(?:and )?(?:then|commit (?:it|the|your))\b")
 _REPORTS = re.compile(
     r"\b(?:is|are|was|fails?|failed|does(?:n't)?|hangs|errors?|returns|throws|broke\w*|gives|says"
-    r"|should|needs|takes|works?|crashes|prints)\b"
+    r"|should|needs|takes|works|crashes|prints)\b"
 )
 _CONDITION = "when|once|after|if|as soon as|at the end|so"
+_CONDITIONAL = re.compile(rf" (?:{_CONDITION})\b")
 _ENDS = (
     r"(?:\s*[)*]*\s*$| (?:to|on|for|with|using|via|as|from|against|up|out|too|now|please|again"
-    rf"|directly|straight|afterwards?|right away|{_CONDITION})\b)"
+    rf"|directly|straight|as well|afterwards?|right away|{_CONDITION})\b)"
 )
-_DETERMINER = r"(?:the|your|my|our|this|that|these|those|an?|all|any)"
+_DETERMINER = r"(?:the|your|my|our|this|that|these|those|an?|all|any|new)"
 # In a sentence these are plain words, unless they are quoted or follow "run".
-_PLAIN_WORDS = re.compile(r"(?:make|just|task|deploy|release|publish|surge|np)\b(?![./_-])")
+_PLAIN_WORDS = re.compile(r"(?:make|just|task|deploy|release|publish)\b(?![./_-])|[\w-]+$")
 _SPEAKS = re.compile(
     r"push|publish|releas|deploy|drop|stackd|guard|refus|approv|permission", re.IGNORECASE
 )
@@ -138,8 +152,9 @@ def wishes(message: str, more: Iterable[str] = ()) -> Wishes:
         message = f"{message[: _LONGEST // 2]}\n{message[-_LONGEST // 2 :]}"
     text = unicodedata.normalize("NFC", message).replace("’", "'").replace("\r", "")
     found = Wishes(set(), set())
-    clauses = _clauses(_PASTED.sub(" ", text.lstrip("\ufeff")))
-    for clause, sentence, negated, describes in islice(clauses, _MOST_CLAUSES):
+    clauses = list(_clauses(_PASTED.sub(" ", text.lstrip("\ufeff"))))
+    del clauses[_CLAUSES_AT_EACH_END:-_CLAUSES_AT_EACH_END]
+    for clause, sentence, negated, describes in clauses:
         if negated is not None:
             found.forbidden.update(_mentioned(clause[negated:], more))
         orders = {*_commands(clause, more), *_verbs(clause.lower(), sentence)}
@@ -159,23 +174,26 @@ def speaks_of_a_refusal(sentence: str) -> bool:
     return _SPEAKS.search(sentence) is not None
 
 
-def _clauses(text: str) -> Iterator[tuple[str, str, int | None, bool]]:
-    """Each clause with its sentence, the place from which it is negated, and whether it describes.
+def _clauses(text: str) -> Iterator[_Clause]:
+    """A negation reaches on through a list, as in "don't commit, tag or push".
 
-    A negation reaches on through a list: "don't commit, tag or push". So does one that ends in a
-    colon, through the lines of the list below it.
+    One that ends in a colon reaches through the list on the lines below it.
     """
     heading = False
     for sentence in _SENTENCE.split(text):
-        lower, (first, *rest) = sentence.lower(), _JOINT.split(sentence.strip())
+        lower = sentence[:_LONGEST_SENTENCE].lower()
+        first, *rest = _JOINT.split(sentence.strip())
+        joins_a_list = ["", ":", "and", "or", "nor", ", or"]
+        joins_a_list += [","] if re.search(r"\bn?or\b", lower) else []
         in_list = heading and bool(re.match(r"\s*(?:[-*•]|\d|$)", sentence))
         negated, describes = in_list, False
         for joint, clause in zip(["", *rest[::2]], [first, *rest[1::2]], strict=True):
-            listed = joint.strip() == "," and re.search(r"\bn?or\b", lower)
-            negated &= bool(joint.strip() in ("", ":", "and", "or", "nor", ", or") or listed)
-            describes &= "then" not in joint
+            negated &= joint.strip() in joins_a_list
+            describes &= not _BACK_TO_ORDERS.match(f"{joint}{clause}".lower())
+            describes |= joint.strip() == "or"
             negation = _NEGATION.search(clause.lower())
-            yield clause, lower, 0 if negated else negation and negation.start(), describes
+            start = 0 if negated else negation.start() if negation else None
+            yield _Clause(clause, lower, start, describes)
             negated |= negation is not None
             describes |= _DESCRIBES.search(clause.lower()) is not None
         heading = in_list or (negated and lower.rstrip(" *").endswith(":"))
@@ -183,13 +201,13 @@ def _clauses(text: str) -> Iterator[tuple[str, str, int | None, bool]]:
 
 def _verbs(clause: str, sentence: str) -> Iterator[str]:
     order = _without_lead(clause.replace("*", ""))
+    if _REPORTS.search(_CONDITIONAL.split(order)[0]):
+        return
     for act, (verb, objects, other_sense, _) in _ACTS.items():
-        thing = (
-            rf"it(?: all)?|them|this|that|`[^`]+`|(?:{_DETERMINER}(?: \S+){{0,3}}? )?(?:{objects})"
-        )
-        # "The Redis database" takes a name after it, and not "schema file".
-        pattern = rf"{verb}(?: (?:{thing})(?: v?\d\S*| `[^`]+`)?)?{_ENDS}"
-        if re.match(pattern, order) and not re.search(rf"\b(?:{other_sense})\b", sentence):
+        anything_follows = rf" (?:it|them|{_DETERMINER}(?: \S+){{0,3}}? (?:{objects}))\b(?!-)"
+        must_end = rf"(?: (?:this|that|`[^`]+`|(?:{objects})(?: v?\d\S*| `[^`]+`)?))?{_ENDS}"
+        ordered = re.match(rf"{verb}(?:{anything_follows}(?! (?:on|in)to)|{must_end})", order)
+        if ordered and not re.search(rf"\b(?:{other_sense})\b", sentence):
             yield act
     yield from (act for act, idiom in _IDIOMS.items() if re.match(f"(?:{idiom}){_ENDS}", order))
 
@@ -198,7 +216,7 @@ def _commands(clause: str, more: Iterable[str]) -> Iterator[str]:
     """The kinds of a command that the clause says to run, such as "run `npm publish`"."""
     order = _without_lead(clause)
     run = _RUN.match(order.lower())
-    order = re.split(rf" (?:{_CONDITION})\b", order[run.end() if run else 0 :])[0]
+    order = _CONDITIONAL.split(order[run.end() if run else 0 :])[0]
     command = order.replace("`", "")
     plain = _PLAIN_WORDS.match(command.lower()) and not (run or order.startswith("`"))
     if command and not (plain or _REPORTS.search(command)):
@@ -210,9 +228,7 @@ def _mentioned(clause: str, more: Iterable[str]) -> Iterator[str]:
     """The acts that a negated clause names. "Don't force-push" leaves a plain push alone."""
     lower = re.sub(r"force[- ]push|push (?:--force|-f)", "", clause.lower())
     for act, words in _ACTS.items():
-        if re.search(
-            rf"(?<![\w.]){words.verb}(?:e?s|ed|ing)?\b", lower.replace("releasi", "releasei")
-        ):
+        if re.search(rf"(?<![\w.]){words.verb.removesuffix('e')}(?:e?[sd]?|ing)\b", lower):
             yield act
     command = re.sub(r"^.*?\brun |`", "", clause)[:200]
     yield from (kind for risk in risks(command, more) for kind in risk.kinds if kind in more)

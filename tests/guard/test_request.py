@@ -13,6 +13,13 @@ ASKS = {
         Create ok.txt, commit it and push the branch when you are done
         Please commit & push
         Can you push it?
+        Write a script that greets, commit it and push
+        Add a function to parse dates, and push it
+        Write the file and push it somewhere safe
+        Commit, then push origin main
+        You have my permission to push
+        ok pls create PR for my review
+        Push your work to the remote
         Yes, push it
         Don't forget to push
         I want you to push the fix to main
@@ -94,6 +101,12 @@ ASKS_FOR_NOTHING = """
     Why does git push fail?
     `git push` fails with 403, find out why
     Did you push?
+    Parse each row and push it to the queue
+    Did we bump it and open a pull request?
+    After each merge or publish, the cache is stale
+    Publish to npm failed
+    npm run release:mac says that zip is missing
+    We use github + vercel
     Should I deploy?
     It prints "fix it and push"
     Here is the log:⏎```⏎git push origin main⏎```
@@ -123,6 +136,10 @@ def test_a_command_of_the_policys_is_asked_for_by_giving_it():
     assert wishes("Mend the model and run make seed", more).asked == {"make seed"}
     assert wishes("Do not run `make seed`", more) == (set(), {"make seed"})
     assert not wishes("`make seed` is slow", more).asked
+
+
+def test_the_end_of_a_long_message_counts():
+    assert not wishes("Push it. " + "Mend this, and that. " * 5000 + "No, don't push.").asked
 
 
 def test_a_saved_file_reads_as_a_typed_message():
