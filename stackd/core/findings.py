@@ -8,11 +8,10 @@ from stackd.events.outbound import CheckReport, Findings
 from stackd.session import checks, guard, rounds, tasks, weakening
 from stackd.session.event_context import EventContext
 from stackd.session.state import Session
-from stackd.text import one_line, plural, printable, tail
+from stackd.text import one_line, plural
 from stackd.workspace.testfiles import is_test
 
 _LISTED = 8
-_QUESTION_SHOWN = 800
 _TESTS_KEPT = 40
 _FILES_KEPT = 200
 
@@ -66,7 +65,7 @@ def gather(ctx: EventContext, evidence: list[str], question: str | None) -> Find
     )
 
 
-def caveats(ctx: EventContext, question: str | None, summary: str) -> list[str]:
+def caveats(ctx: EventContext, summary: str) -> list[str]:
     session = ctx.session
     earlier = (f for f in ctx.tree.blocked(session.id) if f.history[-1].tick < session.goal.tick)
     untrusted = [c for c in ctx.rules.untrusted if c not in session.task.checks]
@@ -80,8 +79,7 @@ def caveats(ctx: EventContext, question: str | None, summary: str) -> list[str]:
         "Changed expectation, as it passed before and was edited": _changed_expectations(session),
         "Test files changed": session.task.changed_tests,
     }
-    lines = [asks(question)] if question else []
-    lines += [f"{label}: {_some(items)}" for label, items in named.items() if items]
+    lines = [f"{label}: {_some(items)}" for label, items in named.items() if items]
     lines += guard.listed(session)
     return [
         *lines,
@@ -89,11 +87,6 @@ def caveats(ctx: EventContext, question: str | None, summary: str) -> list[str]:
         *_no_test_results(session),
         *_next_steps(session, summary),
     ]
-
-
-def asks(question: str) -> str:
-    """The end of the agent's words: enough to hold the choices that come before a question."""
-    return f"The agent asks: {printable(tail(question, _QUESTION_SHOWN))}"
 
 
 def _changed_expectations(session: Session) -> list[str]:

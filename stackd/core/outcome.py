@@ -19,6 +19,8 @@ _LEVELS: dict[Outcome, Literal["info", "success", "warning", "error"]] = {
     "stopped": "info",
     "error": "error",
 }
+# The end of the agent's words: enough to hold the choices that come before a question.
+_QUESTION_SHOWN = 800
 _QUESTION_PASSED = 4000
 _BLOCKS_THE_FRAME = (Reason.STALLED, Reason.LIMIT, Reason.STAGNATION, Reason.COMPACTIONS)
 # After these the host may take the turn up again without a message from the user.
@@ -50,7 +52,7 @@ def conclude(
         return
     if reason is Reason.DONE:
         _finish_task(ctx, summary)
-    caveats = findings.caveats(ctx, question if reason is Reason.DONE else None, summary)
+    caveats = findings.caveats(ctx, summary)
     found = dict(findings.gather(ctx, [*(evidence or []), *caveats], question))
     details = {"summary": summary, "outcome": reason.outcome, "signals": signals or {}}
     ctx.decide(reason.action, reason, ctx.auto, **details, **found)
@@ -134,13 +136,13 @@ def _notify(ctx: EventContext, outcome: Outcome, verdict: Verdict, caveats: list
         "STACKD_SESSION": session.id,
         "STACKD_PROJECT": ctx.project.path,
     }
-    summary = verdict.summary
-    if question and verdict.reason in (*ONLY_ASKS, Reason.CHECK_IN):
-        summary = findings.asks(question)
+    lines = [] if question and verdict.reason in ONLY_ASKS else [verdict.summary]
+    if question:
+        lines.append(f"The agent asks: {printable(tail(question, _QUESTION_SHOWN))}")
     ctx.reply.notices.append(
         Notice(
             level=_LEVELS.get(outcome, "warning"),
-            text="\n".join([f"{TITLES[outcome]}: {summary}", *caveats]),
+            text=f"{TITLES[outcome]}: " + "\n".join([*lines, *caveats]),
             outcome=outcome,
             command=command or None,
             env=details if command else {},

@@ -163,7 +163,7 @@ def _unfold_if_refused(ctx: EventContext, event: TurnEnded) -> None:
 
 def _evidence(now: Situation, verdict: Verdict) -> list[str]:
     lines = []
-    # For done, `findings.caveats` quotes the question.
+    # A question over finished work is in the outcome's `question` alone.
     said = now.reading.kind != "report" and verdict.reason is not Reason.DONE
     if said and now.reading.evidence not in verdict.summary:
         lines.append(f'The agent said: "{now.reading.evidence}"')
