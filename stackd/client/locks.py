@@ -56,6 +56,15 @@ def runs_elsewhere() -> bool:
     return bool(holder) and holder[1:] != signature().split()[1:]
 
 
+def is_held(path: Path) -> bool | None:
+    """Whether a process has locked this file. None if it cannot be opened."""
+    try:
+        with path.open("rb") as file:
+            return not _try(file.fileno(), fcntl.LOCK_SH)
+    except OSError:
+        return None
+
+
 def _holder() -> list[bytes]:
     try:
         with daemon_lock().open("rb") as file:

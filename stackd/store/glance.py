@@ -23,6 +23,9 @@ _FIELDS: dict[str, tuple[str, Any]] = {
     "question": ("ending.question", ""),
     "changes": ("ending.changes", ""),
     "changed": ("ending.changed_files[0]", ""),
+    "refused": ("ending.refused", []),
+    "asking": ("asking", {}),
+    "lease": ("lease", ""),
     "run": ("run.id", ""),
     "flags": ("run.flags", []),
     "paused": ("paused", ""),
@@ -61,6 +64,10 @@ class Glance(NamedTuple):
     question: str = ""
     changes: str = ""
     """Empty if no file changed."""
+    refused: tuple[str, ...] = ()
+    asking: str = ""
+    """What its turn waits for the person to answer."""
+    lease: str = ""
     headless: bool = False
     """`stackd run` drove it, so it has no window."""
     flags: tuple[str, ...] = ()
@@ -101,6 +108,9 @@ def _filled(bare: Glance, fields: str, paused: int, released: int, title: str) -
         proof=got["proof"],
         question=got["question"],
         changes=got["changes"] if got["changed"] else "",
+        refused=tuple(map(str, got["refused"])),
+        asking="\n\n".join(got["asking"].values()),
+        lease=got["lease"] if got["lease"].isalnum() else "",
         headless=bool(got["run"]),
         flags=tuple(map(str, got["flags"])),
     )

@@ -1,4 +1,5 @@
 import json
+import os
 import random
 import re
 import sqlite3
@@ -11,6 +12,7 @@ from pathlib import Path
 import pytest
 
 from stackd import host, paths
+from stackd.client.locks import acquire
 from stackd.views.status import sessions
 from tests.support.scenes import NASTY, Scene, nasty
 
@@ -107,6 +109,39 @@ def test_a_session_from_before_the_boot_or_long_silent_is_not_working(
     assert "machine went down" in entries()["s1"]["summary"]
     monkeypatch.setattr(time, "clock_gettime", lambda _: 86_400)
     assert "not been heard from" in entries()["s1"]["summary"]
+
+
+def test_a_lease_tells_without_a_daemon_whether_the_host_still_runs(scene, entries):
+    lock = acquire(paths.leases_dir() / "ab12", 1)
+    scene().send("model.finished", lease="ab12")
+    assert entries()["s1"]["group"] == "working"
+    os.close(lock)
+    assert entries()["s1"]["group"] == "stopped"
+
+
+def test_a_turn_that_waits_for_an_answer_needs_you(scene, entries, daemon_runs):
+    work = scene()
+    work.send("question.changed", text=CHOICES)
+    [entry] = entries().values()
+    assert (entry["group"], entry["question"]) == ("needs_you", CHOICES)
+    assert entry["action"].startswith("Answer in its window")
+    work.send("question.changed", text="")
+    assert entries()["s1"]["group"] == "working"
+
+
+def test_what_the_guard_refused_shows_beside_proven_work(scene, stackd):
+    work = scene(check="make test", can=["baseline"])
+    work.failure = "FAILED"
+    work.send("work.starting", files=work.files)
+    work.stop()
+    assert work.send("command.starting", command="git push")["refused"]
+    work.edit()
+    work.failure = None
+    work.stop("It is fixed.")
+    assert "Done and proven" in stackd("status")
+    for command in ("status", "why", "report --output -"):
+        assert "git push" in stackd(*command.split())
+    assert "1 command refused" in stackd("watch")
 
 
 @pytest.mark.parametrize("name", ["it's $(here) `now` !", "-é 漢", "a\x1b[2J\nb\u202e"])

@@ -47,6 +47,7 @@ def caveats(story: Story) -> Html | None:
     titles = {one_line(entry.frame.title, 80) for entry in dropped}
     unfinished = [entry for entry in tasks if entry.frame.status in (*OPEN, "blocked", "failed")]
     lists = {
+        "Refused by the guard": [_item(prose(line)) for line in story.refused],
         "Unfinished": [
             *(_frame(e, e.frame.status.replace("_", " "), e.frame.summary) for e in unfinished),
             *(_item(todo.text, "todo") for todo in summary.open_todos),

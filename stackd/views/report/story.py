@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from stackd.core.engine import step
 from stackd.core.summary import SessionSummary, summarize
-from stackd.events.outbound import Decision
+from stackd.events.outbound import Decision, Findings
 from stackd.frames.frame import Frame
 from stackd.frames.tree import Tree
 from stackd.lab.player import Variant
@@ -46,6 +46,7 @@ class Story:
     patch: str
     """From the task's start to its last checkpoint. Empty if none is kept."""
     changed_files: list[str]
+    refused: list[str]
     entries: list[Entry]
     decisions: list[Decision]
     """The session's and its subagents', oldest first."""
@@ -68,11 +69,13 @@ def read(path: str, wanted: str | None) -> Story:
     times += [at for each in family for at in (each.started_at, each.updated_at)]
     owned = (frame for each in family for frame in project.tree.owned(each.id))
     times += [move.at for frame in owned for move in frame.history if move.at > summary.started_at]
+    found = family[0].ending or Findings()
     return Story(
         summary=summary,
         last_words=summary.question or family[0].last_words,
         patch=_patch(path, family[0]),
-        changed_files=family[0].ending.changed_files if family[0].ending else [],
+        changed_files=found.changed_files,
+        refused=found.refused,
         entries=_entries(project.tree, family, min(times), max(times)),
         decisions=sorted(decisions, key=lambda decision: decision.at),
         samples=samples,

@@ -3,12 +3,15 @@
 import os
 import time
 
+from stackd import paths
+from stackd.client.locks import is_held
 from stackd.events.reasons import ONLY_ASKS, Reason
 from stackd.store.glance import Glance
 from stackd.text import shell_word
 from stackd.views.status.summary import Entry, Group
 
 PAUSE_IS_OVER = "The pause is over. Tell the agent to go on."
+_NOTES = 3
 _SILENT_MS = 2 * 3_600_000
 # Each counts from the boot, also while the machine sleeps: the first on Linux, the second on macOS.
 _UPTIME = getattr(time, "CLOCK_BOOTTIME", time.CLOCK_MONOTONIC)
@@ -29,7 +32,8 @@ def entry(session: Glance, daemon_runs: bool, now: int) -> Entry:
         summary=summary,
         action=action,
         command=_command(session, words),
-        question=session.question,
+        question=session.asking or session.question,
+        notes=() if session.reason is Reason.GUARDED else session.refused[-_NOTES:],
         host=session.host,
         session=session.session,
     )
@@ -58,6 +62,13 @@ def _place(session: Glance, daemon_runs: bool, now: int) -> tuple[Group, str]:
 def _without_outcome(session: Glance, daemon_runs: bool, now: int) -> tuple[Group, str]:
     if not session.running:
         return "idle", ""
+    if session.asking:
+        return "needs_you", ""
+    host_runs = is_held(paths.leases_dir() / session.lease) if session.lease else None
+    if host_runs:
+        return "working", ""
+    if host_runs is False:
+        return "stopped", "Its host ended in the middle of the work, which is not shown to be done."
     if now - session.seen > time.clock_gettime(_UPTIME) * 1000:
         return "silent", "It was at work when this machine went down."
     if not daemon_runs:
@@ -79,11 +90,11 @@ def _next(session: Glance, group: Group) -> tuple[str, list[str]]:
         return "Watch it", ["watch"]
     if group == "silent":
         return "If its agent no longer runs, go on", [*run, "go on"]
-    if session.paused and group in ("needs_you", "limit", "stopped"):
+    if session.paused and not session.asking and group in ("needs_you", "limit", "stopped"):
         return "End the pause", ["resume", *named]
     if reason in _ABOUT_TESTS:
         return "Review the changes", ["diff", *named]
-    if group == "needs_you" and session.question:
+    if group == "needs_you" and (session.question or session.asking or session.refused):
         return f"Answer{how}", [*run, "YOUR ANSWER"]
     if group in ("limit", "stopped") or reason in _WORTH_A_RETRY:
         return f"Go on{how}", [*run, "go on"]

@@ -25,6 +25,8 @@ class Entry(NamedTuple):
     command: str
     """The one next command, which works from any folder."""
     question: str = ""
+    notes: tuple[str, ...] = ()
+    """More that the user must know, such as a command that the guard refused."""
     host: str = ""
     session: str = ""
 
@@ -98,7 +100,7 @@ def _text(entry: Entry, now: int) -> str:
     return "\n".join(
         [
             f"  • {title}  [{', '.join(filter(None, facts))}]",
-            *([f"    {one_line(entry.summary, 300)}"] if entry.summary else []),
+            *(f"    {one_line(line, 300)}" for line in (entry.summary, *entry.notes) if line),
             *question,
             f"    {entry.action}:",
             f"      {entry.command}",

@@ -190,7 +190,9 @@ def _caveats(card: Card) -> list[Text]:
     unverified = sum(frame.unverified for _, frame in card.frames)
     dropped, tests = len(summary.dropped), len(summary.changed_tests)
     edited = len(summary.changed_expectations)
+    refused = len(card.decisions[-1].refused) if card.decisions else 0
     counts = [
+        (refused, f"{plural(refused, 'command')} refused"),
         (unverified, f"{unverified:,} unverified"),
         (dropped, f"{dropped} dropped"),
         (tests, f"{plural(tests, 'test file')} changed"),
