@@ -5,7 +5,7 @@ import logging
 import os
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from stackd import paths
@@ -24,7 +24,7 @@ def forget(project: str, sessions: set[str] | None) -> None:
         with _locked(store, seconds=1):
             tasks = store.glob("tasks/*")
             _delete(store, [t for t in tasks if sessions is None or sessions & _sessions(t)])
-    except (OSError, ValueError) as error:
+    except OSError as error:
         raise StoreError(f"stackd cannot delete the project's checkpoints: {error}") from error
 
 
@@ -54,7 +54,12 @@ def _delete(store: Path, tasks: list[Path]) -> None:
 
 
 def _sessions(task: Path) -> set[str]:
-    return {json.loads(file.read_bytes())["session"] for file in task.glob("*.checkpoint")}
+    """A damaged record names none. Its task goes with its other records' sessions, or with age."""
+    found = set()
+    for file in task.glob("*.checkpoint"):
+        with suppress(ValueError, TypeError, KeyError):
+            found.add(json.loads(file.read_bytes())["session"])
+    return found
 
 
 @contextmanager

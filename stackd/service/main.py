@@ -3,6 +3,7 @@
 import gc
 import os
 import signal
+import sys
 from importlib import import_module
 
 from stackd.service import endpoint
@@ -15,20 +16,21 @@ def serve() -> None:
     # Importing makes little garbage, and a tenth of its time would go on looking for it.
     gc.disable()
     with endpoint.claim() as listener:
+        _import_without_ssl("asyncio", "aiohttp.web")
         import asyncio
 
-        _import_aiohttp()
         from stackd.service import daemon, logs
 
         logs.set_up()
         asyncio.run(daemon.run(listener))
 
 
-def _import_aiohttp() -> None:
-    """Its client is never used, and would spend time and memory on the system's certificates."""
-    named = os.environ.get("SSL_CERT_FILE")
-    os.environ["SSL_CERT_FILE"] = os.devnull
-    import_module("aiohttp.web")
-    del os.environ["SSL_CERT_FILE"]
-    if named is not None:
-        os.environ["SSL_CERT_FILE"] = named
+def _import_without_ssl(*names: str) -> None:
+    """The socket has no TLS, and OpenSSL with the system's certificates would take 5 MB.
+
+    Both libraries work where Python has no `ssl`. The fleet's client imports it for itself.
+    """
+    sys.modules["ssl"] = None  # type: ignore[assignment]
+    for name in names:
+        import_module(name)
+    del sys.modules["ssl"]

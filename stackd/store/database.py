@@ -28,6 +28,8 @@ _PRAGMAS = (
     "journal_size_limit = 8388608",
     # What is forgotten is overwritten.
     "secure_delete = ON",
+    # The system caches the file too, so a larger cache here would only take memory.
+    "cache_size = -512",
     "temp_store = MEMORY",
 )
 

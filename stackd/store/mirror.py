@@ -171,22 +171,26 @@ def _whole_state(
 
 def _patched_state(
     old: bytes, tree: Tree, changed: list[Frame], active: str | None
-) -> list[bytes | bytearray]:
+) -> Iterator[bytes | memoryview]:
     """state.json with these frames replaced or added, so that the others need not be read."""
     end = old.rindex(_END_OF_FRAMES)
     rest = from_json(b"{" + old[end + len(_END_OF_FRAMES) :])
-    frames = bytearray(memoryview(old)[:end])
-    for frame in changed:
-        entry = _entry(frame.id, _text(tree, frame))
-        # No JSON string holds a line break, so indentation shows where an entry starts and ends.
-        if (start := frames.find(_entry(frame.id, b"{"))) >= 0:
-            frames[start : frames.index(_END_OF_ENTRY, start) + len(_END_OF_ENTRY)] = entry
-        else:
-            frames += entry if frames.endswith(b"{") else b"," + entry
-            if frame.parent not in tree:
-                rest["rootFrameIDs"].append(frame.id)
+    # No JSON string holds a line break, so indentation shows where an entry starts and ends.
+    starts = {frame.id: old.find(_entry(frame.id, b"{")) for frame in changed}
+    done = 0
+    for frame in sorted((f for f in changed if starts[f.id] >= 0), key=lambda f: starts[f.id]):
+        yield memoryview(old)[done : starts[frame.id]]
+        yield _entry(frame.id, _text(tree, frame))
+        done = old.index(_END_OF_ENTRY, starts[frame.id]) + len(_END_OF_ENTRY)
+    yield memoryview(old)[done:end]
+    comma = b"" if old.endswith(b"{", 0, end) else b","
+    for frame in (f for f in changed if starts[f.id] < 0):
+        yield comma + _entry(frame.id, _text(tree, frame))
+        comma = b","
+        if frame.parent not in tree:
+            rest["rootFrameIDs"].append(frame.id)
     updated_at = max([rest["updatedAt"], *(frame.updated_at for frame in changed)])
-    return [frames, _end(active, rest["rootFrameIDs"], updated_at)]
+    yield _end(active, rest["rootFrameIDs"], updated_at)
 
 
 def _entry(frame_id: str, text: bytes) -> bytes:

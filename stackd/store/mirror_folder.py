@@ -75,7 +75,7 @@ class Folder:
         with open(name, "rb", opener=self._open) as file:
             return file.read(min(limit, os.fstat(file.fileno()).st_size))
 
-    def write(self, name: str, pieces: Iterable[bytes | bytearray]) -> None:
+    def write(self, name: str, pieces: Iterable[bytes | memoryview]) -> None:
         self.remove(_DRAFT)
         try:
             with open(_DRAFT, "xb", opener=self._open) as file:

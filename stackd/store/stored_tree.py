@@ -6,7 +6,8 @@ So an event costs the same, and the daemon is as small, however many large proje
 import sqlite3
 import time
 from collections.abc import Iterator, Sequence
-from typing import Any, overload
+from typing import overload
+from weakref import WeakValueDictionary
 
 from stackd.frames.frame import Frame
 from stackd.frames.tree import Tree
@@ -14,6 +15,8 @@ from stackd.store import rows
 
 COLUMNS = ("session", "parent", "kind", "status", "standing", "place", "moved")
 """Copies of what is in a frame's body. Queries go by them, and they outlast damage to it."""
+_KEPT = 100
+_OURS = "WHERE project = ?"
 _SAVE = (
     f"INSERT INTO frames (project, id, body, {', '.join(COLUMNS)}) VALUES ({', '.join('?' * 10)})"
     " ON CONFLICT (project, id) DO UPDATE SET body = excluded.body, "
@@ -41,6 +44,9 @@ class _Found(Sequence[Frame]):
     def __len__(self) -> int:
         return len(self._ids)
 
+    def __iter__(self) -> Iterator[Frame]:
+        return map(self._tree.__getitem__, self._ids)
+
     @overload
     def __getitem__(self, index: int) -> Frame: ...
     @overload
@@ -58,33 +64,34 @@ class StoredTree(Tree):
         self._sql, self._project = sql, project
         self.dirty = set()
         self.frames = {}
-        """Those that have been read or changed since `frames` was last emptied."""
-        self._unsaved: set[str] = set()
+        """A few that were used lately. It may be emptied at any time."""
+        self._in_use: WeakValueDictionary[str, Frame] = WeakValueDictionary()
+        """So that there is never a second object for a frame that someone holds."""
+        self._unsaved: dict[str, Frame] = {}
         self._size: int | None = None
         self._last_order: int | None = None
 
     def save(self) -> None:
         while self._unsaved:
-            save_frame(self._sql, self._project, self.frames[self._unsaved.pop()])
+            save_frame(self._sql, self._project, self._unsaved.popitem()[1])
 
     def __len__(self) -> int:
         if self._size is None:
-            (self._size,) = self._select("count(*)").fetchone()
-        return self._size or 0
+            self._size = self._number("count(*)")
+        return self._size
 
     def __iter__(self) -> Iterator[Frame]:
-        """Keeps none of them in memory."""
-        return (self.frames.get(i) or self._read(i) for i in self._ids("ORDER BY place"))
+        return iter(self._found(""))
 
     def __contains__(self, frame_id: object) -> bool:
         query = "SELECT 1 FROM frames WHERE project = ? AND id = ?"
         key = (self._project, frame_id)
-        return frame_id in self.frames or bool(self._sql.execute(query, key).fetchone())
+        return frame_id in self._in_use or bool(self._sql.execute(query, key).fetchone())
 
     def __getitem__(self, frame_id: str) -> Frame:
-        if frame_id not in self.frames:
-            self.frames[frame_id] = self._read(frame_id)
-        return self.frames[frame_id]
+        return self.frames.get(frame_id) or self._keep(
+            self._in_use.get(frame_id) or self._read(frame_id)
+        )
 
     def get(self, frame_id: str | None) -> Frame | None:
         try:
@@ -94,8 +101,8 @@ class StoredTree(Tree):
 
     def add(self, frame: Frame) -> Frame:
         if self._last_order is None:
-            (self._last_order,) = self._select("coalesce(max(place), -1)").fetchone()
-        frame.order = self._last_order = (self._last_order or 0) + 1
+            self._last_order = self._number("coalesce(max(place), -1)")
+        frame.order = self._last_order = self._last_order + 1
         self._size = len(self) + 1
         self.update(frame)
         if frame.parent and frame.parent in self:
@@ -105,8 +112,7 @@ class StoredTree(Tree):
     def update(self, frame: Frame, **fields: object) -> None:
         for name, value in fields.items():
             setattr(frame, name, value)
-        self.frames[frame.id] = frame
-        self._unsaved.add(frame.id)
+        self._unsaved[frame.id] = self._keep(frame)
         self.dirty.add(frame.id)
 
     def clear(self) -> None:
@@ -117,7 +123,7 @@ class StoredTree(Tree):
             (time.time_ns() // 10**6, self._project),
         )
         self._sql.execute("DELETE FROM frames WHERE project = ?", (self._project,))
-        self.frames, self._size = {}, 0
+        self.frames, self._in_use, self._size = {}, WeakValueDictionary(), 0
 
     def roots(self) -> list[Frame]:
         parent = "up.project = frames.project AND up.id = frames.parent"
@@ -135,7 +141,7 @@ class StoredTree(Tree):
     def latest_finished(self, parent: str, most: int) -> tuple[list[Frame], int]:
         finished = "AND parent = ? AND standing = 'finished'"
         latest = self._ids(f"{finished} ORDER BY moved DESC, place DESC LIMIT ?", parent, most)
-        return [self[i] for i in latest], self._select("count(*)", finished, parent).fetchone()[0]
+        return [self[i] for i in latest], self._number("count(*)", finished, parent)
 
     def owned(self, session: str) -> Sequence[Frame]:
         return self._found("AND session = ?", session)
@@ -151,6 +157,12 @@ class StoredTree(Tree):
     def blocked(self, session: str) -> list[Frame]:
         return list(self._found("AND session = ? AND standing = 'blocked'", session))
 
+    def _keep(self, frame: Frame) -> Frame:
+        if len(self.frames) >= _KEPT:
+            self.frames = {}
+        self.frames[frame.id] = self._in_use[frame.id] = frame
+        return frame
+
     def _read(self, frame_id: str) -> Frame:
         row = self._sql.execute(
             "SELECT body FROM frames WHERE project = ? AND id = ?", (self._project, frame_id)
@@ -163,9 +175,13 @@ class StoredTree(Tree):
         return _Found(self, self._ids(f"{where} ORDER BY place", *values))
 
     def _ids(self, where: str, *values: object) -> list[str]:
-        return [frame_id for (frame_id,) in self._select("id", where, *values)]
-
-    def _select(self, what: str, where: str = "", *values: Any) -> sqlite3.Cursor:
+        # As one text, which is five times as fast as a row for each. No id holds a line break.
         self.save()
-        query = f"SELECT {what} FROM frames WHERE project = ? {where}"
-        return self._sql.execute(query, (self._project, *values))
+        query = f"SELECT group_concat(id, char(10)) FROM (SELECT id FROM frames {_OURS} {where})"
+        (joined,) = self._sql.execute(query, (self._project, *values)).fetchone()
+        return rows.text(joined).split("\n") if joined else []
+
+    def _number(self, what: str, where: str = "", *values: object) -> int:
+        self.save()
+        query = f"SELECT {what} FROM frames {_OURS} {where}"
+        return int(self._sql.execute(query, (self._project, *values)).fetchone()[0])

@@ -78,8 +78,8 @@ def get_state(ctx: EventContext, args: Args) -> str:
                 break
             frames[frame.id] = short
     for kept in frames.values():
-        children = ctx.tree.children(ctx.tree[kept["sessionID"]])
-        kept["plannedChildren"] = [child.id for child in children if child.id in frames]
+        children = ctx.tree.child_ids(ctx.tree[kept["sessionID"]])
+        kept["plannedChildren"] = [child for child in children if child in frames]
     return _json(
         {
             "version": 1,

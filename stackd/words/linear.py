@@ -8,6 +8,8 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
+from stackd.words.packed import Packed
+
 Weight = Annotated[float, Field(ge=-1e6, le=1e6)]
 
 
@@ -44,7 +46,8 @@ class Linear(BaseModel):
             raise ValueError(f"not a {name} model ({where}: {first['msg']})") from None
         if (linear.model, linear.classes) != (name, classes):
             raise ValueError(f"not a {name} model with the classes {', '.join(classes)}")
-        return linear
+        # For inference only: in this form it cannot be written back as JSON.
+        return linear.model_copy(update={"weights": Packed(linear.weights, len(classes))})
 
     def probabilities(self, features: Mapping[str, float]) -> dict[str, float]:
         rows, values = [self.bias], [1.0]

@@ -1,4 +1,5 @@
 import json
+import random
 import resource
 import shutil
 import subprocess
@@ -179,3 +180,18 @@ def test_a_linked_file_is_not_written_through(project, folder, tmp_path, link):
     flush(project)
     assert (tmp_path / "mine").read_text() == "mine"
     assert_current(project, folder)
+
+
+def test_changes_that_are_patched_in_give_the_same_files_as_writing_all(project, folder):
+    started(project)
+    chance = random.Random(0)
+    for number in range(40):
+        for frame in chance.sample(list(project.tree), 2):
+            project.tree.update(
+                frame, title=f'\n    "a": {{\n    }}\n  }},{number}', updated_at=number
+            )
+        add(project, f"new{number}", chance.choice([None, "a", "b"]))
+        if number % 10 == 5:
+            (folder / "state.json").write_bytes(chance.choice([b"", b"\xff{", b"[]"]))
+        flush(project)
+        assert_current(project, folder)
