@@ -1,6 +1,5 @@
 """One policy file, from its bytes to checked values."""
 
-import re
 import tomllib
 from collections.abc import Iterator
 from pathlib import Path
@@ -11,13 +10,12 @@ from pydantic import ValidationError
 from stackd.config import disk, mistakes
 from stackd.config.keys import KEYS, TABLES, value_of
 from stackd.errors import UserError
+from stackd.policy.environment import THOUSANDS, ambiguity
 from stackd.policy.model import Policy
 
 MAX_BYTES = 64 * 1024
 # tomllib's memory grows with the square of a dotted key's length.
 MAX_DOTS_IN_A_LINE = 200
-# Much of the world writes thousands so, and it would pass for a whole number.
-_THOUSANDS = re.compile(r"\s*[1-9]\d{0,2}\.000\s*")
 
 
 def read(path: Path) -> bytes | None:
@@ -37,13 +35,14 @@ def parse(path: Path, data: bytes) -> dict[str, Any]:
     found: dict[str, Any] = {}
     problems = []
     for key, value in _flattened(table(path, data)):
+        if key == "$schema":
+            continue  # It tells an editor where the schema is.
         if key not in KEYS:
             problems.append(mistakes.unknown_key(key, value))
         elif key in found:
             problems.append(f"{key} is set twice, in different spellings. Keep one.")
-        elif isinstance(value, str) and _THOUSANDS.fullmatch(value):
-            number = value.strip().removesuffix(".000")
-            problems.append(f"{key} = {number}.000 is ambiguous. Write {number} or {number}000.")
+        elif isinstance(value, str) and (advice := ambiguity(key, value)):
+            problems.append(f"{key} = {value.strip()} is ambiguous. {advice}.")
         else:
             found[key] = value
     try:
@@ -67,7 +66,7 @@ def table(path: Path, data: bytes) -> dict[str, Any]:
         if row.count(".") > MAX_DOTS_IN_A_LINE:
             raise UserError(f"{path}: line {number} has more than {MAX_DOTS_IN_A_LINE} dots.")
     try:
-        return tomllib.loads(text, parse_float=lambda n: n if _THOUSANDS.fullmatch(n) else float(n))
+        return tomllib.loads(text, parse_float=lambda n: n if THOUSANDS.fullmatch(n) else float(n))
     except RecursionError:
         raise UserError(f"{path}: its brackets nest too deeply.") from None
     except ValueError as error:

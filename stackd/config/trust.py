@@ -5,6 +5,7 @@ from pathlib import Path
 
 from stackd import paths
 from stackd.config import disk, worktrees
+from stackd.errors import UserError
 
 
 def record(project: Path) -> Path:
@@ -18,7 +19,14 @@ def records(project: Path) -> list[Path]:
 
 
 def is_trusted(project: Path, content: bytes) -> bool:
-    return any(disk.read(file, 1024) == _digest(content) for file in records(project))
+    return any(_stored_digest(file) == _digest(content) for file in records(project))
+
+
+def _stored_digest(file: Path) -> bytes | None:
+    try:
+        return disk.read(file, 1024)
+    except UserError:
+        return None  # A damaged record trusts nothing, and `stackd trust` replaces it.
 
 
 def grant(project: Path, content: bytes) -> None:

@@ -34,6 +34,7 @@ def as_toml(policy: Policy, commented: bool = False) -> str:
 def json_schema() -> str:
     heading = {"$schema": "https://json-schema.org/draft/2020-12/schema", "title": "stackd policy"}
     schema: dict[str, Any] = heading | Policy.model_json_schema() | heading
+    schema["patternProperties"] = {r"^\$schema$": {"type": "string"}}
     for table in schema["$defs"].values():
         for key in table["properties"].values():
             # Pydantic leaves a second, narrower bound under its own name.

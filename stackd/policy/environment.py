@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from functools import reduce
 from typing import Any
 
 from pydantic import ValidationError
@@ -32,6 +33,8 @@ _LISTS = {"autonomy.heuristics", "subagents.patterns"}
 # The comma in an expression's `{1,3}` separates nothing.
 _COMMA = re.compile(r",(?!\d{0,4}\})")
 _DEFAULTS = Policy()
+THOUSANDS = re.compile(r"\s*([1-9]\d{0,2})\.000\s*")
+"""Much of the world writes thousands so, and it would pass for a small whole number."""
 
 
 def overrides(env: Mapping[str, str]) -> tuple[dict[str, Any], list[str]]:
@@ -58,10 +61,27 @@ def overrides(env: Mapping[str, str]) -> tuple[dict[str, Any], list[str]]:
 def _parsed(key: str, text: str) -> Any:
     if len(text) > MAX_LENGTH:
         raise ValueError(f"it is longer than {MAX_LENGTH:,} characters")
+    if advice := ambiguity(key, text):
+        raise ValueError(f"it is ambiguous. {advice}")
     value = [i.strip() for i in _COMMA.split(text) if i.strip()] if key in _LISTS else text
-    section, name = key.split(".")
-    table = type(getattr(_DEFAULTS, section)).model_validate({name: value})
-    return getattr(table, name)
+    return _checked(key, value)
+
+
+def ambiguity(key: str, text: str) -> str:
+    """What to write in place of a number such as 4.000, if the key could also take 4000."""
+    if not (found := THOUSANDS.fullmatch(text)):
+        return ""
+    try:
+        _checked(key, int(found[1]) * 1000)
+    except ValidationError:
+        return ""
+    return f"Write {found[1]} or {found[1]}000"
+
+
+def _checked(key: str, value: object) -> Any:
+    *sections, name = key.split(".")
+    table = reduce(getattr, sections, _DEFAULTS)
+    return getattr(type(table).model_validate({name: value}), name)
 
 
 def _cause(error: ValueError) -> str:

@@ -9,6 +9,7 @@ import pytest
 
 from stackd import paths
 from stackd.events.inbound import Saved
+from stackd.service import forgetting
 from stackd.workspace.checkpoints import CheckpointError, Checkpoints, snapshot
 
 SAVE = "from stackd.workspace.checkpoints import Checkpoints; store = Checkpoints('.')\n"
@@ -209,3 +210,25 @@ def test_a_project_that_holds_the_state_folder_does_not_save_it(project):
     home.save("t", 0)
     project.sh("echo two > app.py")
     assert home.save("t", 1)["changed"] == ["project/app.py"]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [b'{"task": "t', b"[]", b"null", b"\xff", b'{"task": "t", "number": 1, "files": {"tree": 5}}'],
+)
+def test_a_damaged_record_is_named_once_and_costs_only_its_round(project, local, content):
+    local.begin_work()
+    for number in range(3):
+        project.sh(f"echo {number} > app.py")
+        project.save(number, session="s1")
+    folder = project.store.folder("t")
+    (folder / "1.checkpoint").write_bytes(content)
+    assert "1.damaged" in project.stackd("checkpoints")
+    assert "damaged" not in project.stackd("checkpoints").replace(str(project.root), "")
+    assert (folder / "1.damaged").read_bytes() == content
+    project.restore("start", "--force")
+    assert (project.root / "app.py").read_text() == "0\n"
+    (folder / "0.checkpoint").write_bytes(content)
+    assert "0.checkpoint is damaged" in project.stackd("diff", status=1)
+    forgetting.forget(local.supervisor, local.path, "s1")
+    assert not folder.exists()

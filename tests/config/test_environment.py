@@ -55,3 +55,11 @@ def test_a_misspelt_level_overrules_a_file_that_says_auto():
     values, [problem] = overrides({"STACK_AUTONOMY_LEVEL": "manaul"})
     assert values == {"autonomy.level": "suggest"}
     assert "'manual'" in problem
+
+
+def test_a_number_that_may_be_thousands_is_named_and_ignored():
+    values, (problem,) = overrides(
+        {"STACK_TOKEN_BUDGET_TOTAL": "4.000", "STACK_POP_THRESHOLD": "9.000"}
+    )
+    assert values == {"autonomy.pop_threshold": 9}
+    assert "ambiguous. Write 4 or 4000." in problem

@@ -109,3 +109,13 @@ def test_files_that_clash_only_together_are_both_named(project):
     user, own = "heuristics.stagnation.repeats = 10", "heuristics.stagnation.window = 8"
     with pytest.raises(UserError, match=r"stack\.toml: together with .*policy\.toml.*repeats"):
         load(project, user, own, trusted=True)
+
+
+@pytest.mark.parametrize("content", [b"", b"\xff\x00", b"\x00" * 4096])
+def test_a_damaged_trust_record_trusts_nothing_until_trust_is_given_again(project, content):
+    own = 'autonomy.level = "auto"'
+    load(project, own=own, trusted=True)
+    trust.record(project).write_bytes(content)
+    loaded = load(project, own=own)
+    assert loaded.policy == Policy() and "stackd trust" in loaded.warnings[0]
+    assert load(project, own=own, trusted=True).policy.autonomy.level == "auto"

@@ -1,9 +1,13 @@
+import json
 import os
+import tomllib
 from pathlib import Path
 
+import jsonschema
 import pytest
 
-from stackd.config import policy_file
+from stackd.config import policy_file, writing
+from stackd.config.keys import KEYS
 from stackd.errors import UserError
 
 FILE = Path("/etc/policy.toml")
@@ -98,3 +102,12 @@ def test_what_is_not_a_small_file_is_refused(tmp_path, make, said):
     make(tmp_path / "policy.toml")
     with pytest.raises(UserError, match=said):
         policy_file.values(tmp_path / "policy.toml")
+
+
+def test_a_schemas_name_and_a_number_that_has_one_reading_are_accepted(tmp_path):
+    shares = [key for key in KEYS if key.endswith("share")]
+    lines = ['"$schema" = "s.json"', "autonomy.push_threshold = 80.000"]
+    text = "\n".join(lines + [f"{key} = 1.000" for key in shares])
+    found = policy_file.parse(tmp_path / "policy.toml", text.encode())
+    assert shares and found == {"autonomy.push_threshold": 80} | dict.fromkeys(shares, 1)
+    jsonschema.validate(tomllib.loads(text), json.loads(writing.json_schema()))

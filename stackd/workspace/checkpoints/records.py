@@ -1,7 +1,9 @@
 """What is known of each checkpoint: one JSON file in its task's folder."""
 
 import json
+import sys
 import time
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -35,18 +37,36 @@ class Record:
 
 
 def read(folder: Path, number: int) -> Record | None:
+    """A damaged round is moved aside. Without the start nothing can be compared, so that fails."""
     file = folder / f"{number}{SUFFIX}"
     try:
         fields = json.loads(file.read_bytes())
-        return Record(**fields | {"files": Snapshot(**fields["files"])})
+        record = Record(**fields | {"files": Snapshot(**fields["files"])})
+        if record.number == number and "tree" in fields["files"] and _has_its_types(record):
+            return record
     except FileNotFoundError:
         return None
     except (ValueError, TypeError, KeyError):
-        raise CheckpointError(f"{file} is damaged. Delete it to go on without it.") from None
+        pass
+    if not number:
+        raise CheckpointError(f"{file} is damaged. Delete it to go on without it.")
+    with suppress(OSError):
+        kept = file.rename(file.with_suffix(".damaged"))
+        print(f"The record of a checkpoint was damaged, and is kept as {kept}.", file=sys.stderr)
+    return None
+
+
+def _has_its_types(record: Record) -> bool:
+    for part, model in ((record, Record("", 0, Snapshot())), (record.files, Snapshot())):
+        for name, default in vars(model).items():
+            kinds = (int, type(None)) if default is None else (type(default),)
+            if type(getattr(part, name)) not in ((int, float) if name == "at" else kinds):
+                return False
+    return True
 
 
 def read_all(folder: Path) -> list[Record]:
-    numbers = sorted(int(file.stem) for file in folder.glob(f"*{SUFFIX}"))
+    numbers = sorted(int(file.stem) for file in folder.glob(f"*{SUFFIX}") if file.stem.isdecimal())
     return [record for number in numbers if (record := read(folder, number))]
 
 
