@@ -57,6 +57,10 @@ def leases_dir() -> Path:
     return state_dir() / "leases"
 
 
+def plans_home() -> Path:
+    return state_dir() / "plans"
+
+
 def socket_pointer() -> Path:
     """A file that holds the socket's path, for clients whose environment is not the daemon's."""
     return state_dir() / "socket-path"
