@@ -15,6 +15,8 @@ NAMES = (
     "checkpoints",
     "fleet",
     "weakening",
+    "guard",
+    "plans",
     "daemon:measure_long",
 )
 

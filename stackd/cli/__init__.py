@@ -13,6 +13,7 @@ COMMANDS = {
     "doctor": "doctor",
     "demo": "run",
     "run": "run",
+    "plan": "plan",
     "status": "daemon",
     "tree": "look",
     "why": "look",

@@ -1,4 +1,4 @@
-"""A session as one HTML page."""
+"""A session or a plan as one HTML page."""
 
 from pathlib import Path
 
@@ -17,18 +17,20 @@ from stackd.text import printable
     help="Where to write the page; - for standard output.",
 )
 @click.option("--session", metavar="ID", help="This session, and not the latest.")
-def report(output: str, session: str | None) -> None:
-    """Write the latest session's outcome, frames and decisions as one HTML page.
+@click.option(
+    "--plan", metavar="FILE", type=click.Path(path_type=Path), help="This plan's last run."
+)
+def report(output: str, session: str | None, plan: Path | None) -> None:
+    """Write one HTML page on the latest session or plan: its outcome, and how it went.
 
     \b
     Example:
       stackd report --output report.html
     """
-    from stackd.views.report import page, story
+    from stackd.views.report import latest
 
-    told = story.read(str(paths.project_root(Path.cwd())), session)
-    html = page.render(told)
+    html, subject = latest.render(str(paths.project_root(Path.cwd())), session, plan)
     with click.open_file(output, "w", encoding="utf-8") as file:
         file.write(html)
     if output != "-":
-        click.echo(printable(f"Wrote the report on {told.summary.session} to {output}."))
+        click.echo(printable(f"Wrote the report on {subject} to {output}."))

@@ -3,7 +3,10 @@
 import io
 import math
 import sys
+from collections.abc import Callable
+from functools import partial, reduce
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -11,6 +14,8 @@ from stackd import host
 from stackd.cli import hosts
 
 _TASK_KIB = 256
+
+Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
 
 def _limit(_context: click.Context, _option: click.Parameter, value: float | None) -> float | None:
@@ -29,6 +34,53 @@ def _patterns(
         return tuple(map(glob, values))
     except ValueError as error:
         raise click.BadParameter(f"{error}.") from None
+
+
+def _all_of(*options: Decorator) -> Decorator:
+    return lambda command: reduce(lambda made, option: option(made), reversed(options), command)
+
+
+agent_options = _all_of(
+    click.option("--model", "-m", metavar="NAME", help="The model, as the host names it."),
+    click.option("--variant", metavar="NAME", help="The model's variant, such as high."),
+    click.option("--agent", metavar="NAME", help="The host's agent."),
+    click.option(
+        "--protect",
+        metavar="GLOB",
+        multiple=True,
+        callback=_patterns,
+        help="Files that the agent must leave as they are, as in .gitignore. May be repeated.",
+    ),
+    click.option(
+        "--allow-test-changes",
+        is_flag=True,
+        help="Count a check even if it passes only because its own files were changed.",
+    ),
+    click.option(
+        "--policy",
+        metavar="FILE",
+        type=click.Path(readable=False, path_type=Path),
+        help="A policy file for this run, laid over the policy in force.",
+    ),
+)
+
+
+def limit_options(prefix: str, what: str) -> Decorator:
+    amount = partial(click.option, type=click.FloatRange(0, 10**6, min_open=True), callback=_limit)
+    return _all_of(
+        amount(f"--{prefix}-minutes", metavar="N", help=f"End {what} after this many minutes."),
+        amount(
+            f"--{prefix}-cost",
+            metavar="DOLLARS",
+            help=f"End {what} at this cost, as the host counts it.",
+        ),
+        click.option(
+            f"--{prefix}-tokens",
+            metavar="N",
+            type=click.IntRange(1, 10**12),
+            help=f"End {what} at this many tokens, without those read from the cache.",
+        ),
+    )
 
 
 def _from_stdin() -> str:
@@ -56,50 +108,11 @@ def _from_stdin() -> str:
     multiple=True,
     help="A shell command that must exit with 0 before the task is done. May be repeated.",
 )
-@click.option(
-    "--protect",
-    metavar="GLOB",
-    multiple=True,
-    callback=_patterns,
-    help="Files that the agent must leave as they are, as in .gitignore. May be repeated.",
-)
-@click.option(
-    "--allow-test-changes",
-    is_flag=True,
-    help="Count a check even if it passes only because its own files were changed.",
-)
 @hosts.option()
-@click.option("--model", "-m", metavar="NAME", help="The model, as the host names it.")
-@click.option("--variant", metavar="NAME", help="The model's variant, such as high.")
-@click.option("--agent", metavar="NAME", help="The host's agent.")
+@agent_options
 @click.option("--session", metavar="ID", help="Go on with this session.")
 @click.option("--continue", "latest", is_flag=True, help="Go on with the project's latest session.")
-@click.option(
-    "--max-minutes",
-    metavar="N",
-    type=click.FloatRange(0, 10**6, min_open=True),
-    callback=_limit,
-    help="End the run after this many minutes.",
-)
-@click.option(
-    "--max-cost",
-    metavar="DOLLARS",
-    type=click.FloatRange(0, 10**6, min_open=True),
-    callback=_limit,
-    help="End the run at this cost, as the host counts it.",
-)
-@click.option(
-    "--max-tokens",
-    metavar="N",
-    type=click.IntRange(1, 10**12),
-    help="End the run at this many tokens, without those read from the cache.",
-)
-@click.option(
-    "--policy",
-    metavar="FILE",
-    type=click.Path(readable=False, path_type=Path),
-    help="A policy file for this run, laid over the policy in force.",
-)
+@limit_options("max", "the run")
 @click.option(
     "--json", "as_json", is_flag=True, help="Print the outcome as JSON, the work to stderr."
 )
@@ -175,15 +188,16 @@ def run(
 
 @click.command()
 @hosts.option()
-def demo(name: str | None) -> None:
+@click.option("--plan", is_flag=True, help="Show a plan of four tasks, in place of one task.")
+def demo(name: str | None, plan: bool) -> None:
     """Watch stackd see a task through. It needs no account or key.
 
-    The real daemon and the `opencode` on PATH work in a temporary project, with a scripted model.
+    The real daemon and the host on PATH work in a temporary project, with a scripted model.
 
     \b
     Example:
       stackd demo
     """
-    from stackd.host.demo import play
+    from stackd.host import demo, demo_plan
 
-    raise SystemExit(play(host.named(name or host.DEFAULT)))
+    raise SystemExit((demo_plan if plan else demo).play(host.named(name or host.DEFAULT)))

@@ -54,6 +54,7 @@ RULES = {
     "guard.acts": ALL_AND_MORE,
     "guard.commands": MORE,
     "guard.allow": FEWER,
+    "plan.setup": NEEDS_TRUST,
     "heuristics.*": NEEDS_TRUST,
     "waiting.background_seconds": LOWER,
     "waiting.max_seconds": LOWER,

@@ -6,6 +6,8 @@ import site
 import subprocess
 import sys
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import click
@@ -76,10 +78,27 @@ def script() -> list[Reply]:
 
 def play(host: Host) -> int:
     process.find(host)
-    flag = "" if host.name == DEFAULT else f" --host {host.name}"
-    click.echo(_INTRODUCTION.format(host=host.title, flag=flag))
-    # Slow enough to read, when someone is reading.
-    pace = 0.7 if sys.stdout.isatty() else 0
+    click.echo(_INTRODUCTION.format(host=host.title, flag=flag_for(host)))
+    with stage(host, _FILES) as (env, model):
+        model.script([reply.but(delay=pace()) for reply in script()])
+        status = aloud(env, "run", "--host", host.name, TASK, "--check", CHECK)
+    if status == 0:
+        click.echo(_CONCLUSION.format(host=host.title, flag=flag_for(host)), nl=False)
+    return status
+
+
+def flag_for(host: Host) -> str:
+    return "" if host.name == DEFAULT else f" --host {host.name}"
+
+
+def pace() -> float:
+    """Seconds for a reply: slow enough to read, when someone is reading."""
+    return 0.7 if sys.stdout.isatty() else 0
+
+
+@contextmanager
+def stage(host: Host, files: dict[str, str]) -> Iterator[tuple[dict[str, str], ScriptedModel]]:
+    """A throw-away home and project with stackd installed: their environment, and the model."""
     # The check needs a python3, and the host may have been found by a relative PATH entry.
     folders = [Path(sys.executable).parent, *(Path(f).absolute() for f in os.get_exec_path())]
     with (
@@ -91,16 +110,12 @@ def play(host: Host) -> int:
         env |= host.rehearse(root / "home", model.url)
         # With HOME moved, Python would not find a stackd that was installed with --user.
         env["PYTHONUSERBASE"] = site.getuserbase()
-        sandbox.make_project(root / "project", _FILES, env)
-        model.script([reply.but(delay=pace) for reply in script()])
+        sandbox.make_project(root / "project", files, env)
         try:
             _quietly(env, "install", "--offline", "--host", host.name)
-            status = _aloud(env, "run", "--host", host.name, TASK, "--check", CHECK)
+            yield env, model
         finally:
             _quietly(env, "stop")
-    if status == 0:
-        click.echo(_CONCLUSION.format(host=host.title, flag=flag), nl=False)
-    return status
 
 
 def _quietly(env: dict[str, str], *args: str) -> None:
@@ -111,7 +126,7 @@ def _quietly(env: dict[str, str], *args: str) -> None:
         raise UserError(f"`stackd {args[0]}` failed in the demo's project. {done.stderr}")
 
 
-def _aloud(env: dict[str, str], *args: str) -> int:
+def aloud(env: dict[str, str], *args: str) -> int:
     """Signals are passed on, so that the run has cleaned up before its folder goes."""
     with subprocess.Popen([*_STACKD, *args], env=env, cwd=env["PWD"]) as child:
         for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):

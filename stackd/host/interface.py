@@ -75,6 +75,8 @@ class Host(ABC):
     oldest: tuple[tuple[tuple[int, ...], str], ...]
     """For each major version, in order: the oldest release that is tested, and its package."""
     cannot: tuple[Lack, ...] = ()
+    settings: tuple[str, ...] = ()
+    """A project's own settings for it, as in `.gitignore`. A plan's worktree needs them too."""
 
     @property
     def on_path(self) -> bool:

@@ -98,6 +98,13 @@ class Guard(Section):
     """Commands that are never refused, such as `"kubectl apply --context=kind-*"`."""
 
 
+class Plans(Section):
+    """Running a plan."""
+
+    setup: str = ""
+    """A shell command that makes a new worktree ready for work and checks, such as `npm ci`."""
+
+
 class Waiting(Section):
     """Waiting that spends no tokens."""
 
@@ -188,6 +195,7 @@ class Policy(Section):
     limits: Limits = Limits()
     checks: Checks = Checks()
     guard: Guard = Guard()
+    plan: Plans = Plans()
     heuristics: Heuristics = Heuristics()
     waiting: Waiting = Waiting()
     context: Context = Context()

@@ -5,6 +5,8 @@ import json
 from stackd.frames import drawing
 from stackd.frames.frame import OPEN, Frame
 from stackd.frames.tree import Tree
+from stackd.plans import frames as plan_frames
+from stackd.plans import overview
 from stackd.store.history import History
 from stackd.text import plural, printable
 from stackd.views import sessions, wording
@@ -25,6 +27,11 @@ def show(path: str, session: str | None, everything: bool, as_json: bool) -> str
         owners = [owner for name in names if name and (owner := project.sessions.get(name))]
     active = {f.id for each in owners if (f := tree.get(each.active)) and f.status == "in_progress"}
 
+    plans = [] if session else overview.last_runs(path)
+    plans = plans if everything or as_json else plans[:_FINISHED_SHOWN]
+    planned = [plan_frames.of(plan) for plan in plans]
+    frames += [frame for each in planned for frame in each]
+
     if as_json:
         return json.dumps([_fields(frame, frame.id in active) for frame in frames], indent=2)
     if not named and not frames:
@@ -38,6 +45,9 @@ def show(path: str, session: str | None, everything: bool, as_json: bool) -> str
         first, *others = drawing.draw(tree, [top], active - outcomes.keys(), everything)
         ended = f": {outcomes[top.id]}" if top.id in outcomes else ""
         drawings.append("\n".join([first + ended, *others]))
+    for plan, each in zip(plans, planned, strict=True):
+        first, *others = drawing.draw(Tree(each), each[:1], (), everything)
+        drawings.append("\n".join([f"{first}: {plan.counts}", *others]))
     footer = [line.replace("_", " ") for line in (drawing.counts(frames), drawing.LEGEND)]
     if session is None and (left_out := len(tree.roots()) - len(tops)):
         footer.append(f"--all adds {plural(left_out, 'earlier session')}.")

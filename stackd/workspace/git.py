@@ -26,6 +26,10 @@ _STATUS = ("--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-rename
 _SUBMODULES = "--ignore-submodules=dirty"
 
 
+def environment() -> dict[str, str]:
+    return {name: value for name, value in os.environ.items() if not _REDIRECTS.fullmatch(name)}
+
+
 class Repository:
     """The work tree at `prefix` ("" or "a/b/") in a project. Paths are the project's."""
 
@@ -92,11 +96,10 @@ class Repository:
         return self._unwatched
 
     def _git(self, *args: str) -> str:
-        env = {name: value for name, value in os.environ.items() if not _REDIRECTS.fullmatch(name)}
         done = subprocess.run(
             ["git", *_OPTIONS, *args],
             cwd=self._folder,
-            env=env | {"GIT_CEILING_DIRECTORIES": str(self._folder.parent)},
+            env=environment() | {"GIT_CEILING_DIRECTORIES": str(self._folder.parent)},
             stdin=subprocess.DEVNULL,
             capture_output=True,
             timeout=_TIMEOUT_S,

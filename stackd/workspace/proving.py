@@ -4,6 +4,7 @@ import hashlib
 import json
 import os
 import threading
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -24,6 +25,7 @@ def run(
     start: bool = False,
     report: str = "",
     audit: bool = True,
+    env: Mapping[str, str] | None = None,
 ) -> Ran:
     """Run a check. With `start`, keep its results as those at the start of `task`.
 
@@ -32,7 +34,7 @@ def run(
     Each run may take `seconds`.
     """
     root, cancel = os.path.realpath(root), cancel or threading.Event()
-    ran, now = results.run(command, root, seconds, cancel, report=report)
+    ran, now = results.run(command, root, seconds, cancel, report=report, env=env)
     if not task:
         return results.compare(ran, now, None)
     store = Checkpoints(root)
@@ -47,7 +49,7 @@ def run(
     from stackd.workspace.audit import Auditor, Cancelled, Check
 
     try:
-        auditor = Auditor(Check(command, root, seconds, cancel, report), store, task)
+        auditor = Auditor(Check(command, root, seconds, cancel, report, env or {}), store, task)
         if found := auditor.audit(now, first, start_is_known=kept is not None):
             ran["audit"] = found
     except Cancelled:

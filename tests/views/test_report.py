@@ -5,6 +5,7 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 from stackd.workspace.checkpoints import Checkpoints
+from tests.support.plans import a_night
 from tests.support.scenes import nasty
 
 
@@ -186,3 +187,15 @@ def test_a_failure_leaves_an_earlier_report_alone(stackd, scene, home):
     assert (home / "report.html").read_text() == "earlier"
     scene()
     assert "No such file" in stackd("report", "--output", "missing/report.html", status=1)
+
+
+def test_a_plan_has_its_tasks_over_time_with_their_dependencies(report, home):
+    a_night(home)
+    page = report()
+    assert page.locator(".verdict > strong").inner_text() == "Needs you"
+    first, second = (page.locator("rect.bar.done").nth(n).bounding_box() for n in (0, 1))
+    assert first["x"] + first["width"] < second["x"] and first["y"] < second["y"]
+    links = page.locator(".link title").all_text_contents()
+    assert "second follows first" in links and "last follows ask" in links
+    assert "<b>TOML</b>" in page.locator("blockquote").inner_text()
+    assert not overflows_when_narrow(page)

@@ -14,6 +14,7 @@ class ClaudeCode(Host):
     name, title, program, package = "claude", "Claude Code", "claude", "@anthropic-ai/claude-code"
     oldest = (((2, 1, 358), package),)
     cannot = ("fold", "permit", "cost")
+    settings = ("/.claude/settings.local.json", "/.claude/commands/stack.md")
 
     def install(self, project: Path | None) -> list[str]:
         place = install.Place(project)

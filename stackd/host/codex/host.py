@@ -14,6 +14,7 @@ class Codex(Host):
     name, title, program, package = "codex", "Codex", "codex", "@openai/codex"
     oldest = (((0, 177), package),)
     cannot = ("fold", "permit", "cost")
+    settings = ("/.codex/config.toml",)
 
     def install(self, project: Path | None) -> list[str]:
         place = install.Place(project)

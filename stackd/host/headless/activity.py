@@ -33,6 +33,8 @@ class Task:
     protect: tuple[str, ...] = ()
     allow_test_changes: bool = False
     host: str = "opencode"
+    values: dict[str, Any] = field(default_factory=dict)
+    """Policy values by dotted key, from the plan that the task is part of."""
 
 
 @dataclass(frozen=True)

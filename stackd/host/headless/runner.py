@@ -85,7 +85,8 @@ class Run:
         for remark in self._terms.remarks:
             self._out.note(remark)
         handover.write(self._folder, self._project, self._begin().model_dump(mode="json"))
-        self._host.start(self._task)
+        with launch.one_start_at_a_time():
+            self._host.start(self._task)
         self._clock.start()
         result = self._follow()
         if result.outcome == "done":

@@ -1,8 +1,8 @@
 """Signals that end a run."""
 
 import signal
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
 
 _SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
@@ -13,8 +13,8 @@ class Interrupted(BaseException):
 
 
 @contextmanager
-def interruptible() -> Iterator[None]:
-    """Turn the first signal into `Interrupted`.
+def on_signal(act: Callable[[int], None]) -> Iterator[None]:
+    """Call `act` for the first signal.
 
     Later ones, and any after the block, do nothing, so that they cannot cut the clean-up short.
     """
@@ -24,7 +24,7 @@ def interruptible() -> Iterator[None]:
         nonlocal armed
         if armed:
             armed = False
-            raise Interrupted(number)
+            act(number)
 
     for number in _SIGNALS:
         # Under `nohup`, SIGHUP stays ignored.
@@ -34,3 +34,12 @@ def interruptible() -> Iterator[None]:
         yield
     finally:
         armed = False
+
+
+def interruptible() -> AbstractContextManager[None]:
+    """Turn the first signal into `Interrupted`."""
+
+    def throw(number: int) -> None:
+        raise Interrupted(number)
+
+    return on_signal(throw)

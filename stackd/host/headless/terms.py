@@ -45,7 +45,7 @@ class Terms:
 
 
 def settle(task: Task, project: Path) -> Terms:
-    terms = _with_policy(task, project)
+    terms = with_policy(task, project)
     terms.session = _latest_session(project, task.host) if task.latest else task.session
     _choose_checks(terms, task, project)
     if terms.checks and Path.cwd() != project:
@@ -65,10 +65,10 @@ def host_of(task: Task, project: Path) -> str:
     return host.DEFAULT
 
 
-def _with_policy(task: Task, project: Path) -> Terms:
+def with_policy(task: Task, project: Path) -> Terms:
     loaded = layers.load(project)
     remarks = list(loaded.warnings)
-    values = policy_file.values(task.policy) if task.policy else {}
+    values = policy_file.values(task.policy) if task.policy else dict(task.values)
     if task.policy and not values:
         remarks.append(f"{task.policy}: it sets nothing.")
     remarks += [
@@ -128,7 +128,7 @@ def _choose_checks(terms: Terms, task: Task, project: Path) -> None:
     # Only --check replaces the session's checks, even if they have passed. STACK_CHECK adds one.
     kept = session.task.given if session and not task.checks else []
     variable = filter(str.strip, [os.environ.get("STACK_CHECK", "")])
-    terms.given = _usable([*kept, *variable, *task.checks])
+    terms.given = usable([*kept, *variable, *task.checks])
     pinned: list[str] = []
     terms.audits = not terms.policy.checks.allow_test_changes
     if earlier and set(terms.given) == set(earlier.given):
@@ -161,7 +161,7 @@ def _start_of_a_retry(checks: list[str], task: Task, project: Path) -> str:
     return session.task.key if session and same and tasks.inherits_start(session, checks) else ""
 
 
-def _usable(commands: list[str]) -> list[str]:
+def usable(commands: list[str]) -> list[str]:
     try:
         return list(dict.fromkeys(map(check_command, commands)))
     except ValueError as error:

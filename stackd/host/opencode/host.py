@@ -17,6 +17,7 @@ from stackd.host.opencode.v2 import OpenCode2
 class OpenCode(Host):
     name, title, program, package = "opencode", "OpenCode", "opencode", "opencode-ai"
     oldest = (((1, 19), package), ((2, 2), "@opencode/cli"))
+    settings = ("/opencode.json", "/opencode.jsonc", "/.opencode/*", "!/.opencode/stack/")
 
     def install(self, project: Path | None) -> list[str]:
         lines = [f"Installed the plugin: {install.write(_folder(project))}"]

@@ -8,12 +8,21 @@ from stackd import __version__
 from stackd.text import one_line
 from stackd.views import wording
 from stackd.views.report import changes, decisions, frames, outcome, scores
-from stackd.views.report.markup import Html, tag
+from stackd.views.report.markup import Child, Html, tag
 from stackd.views.report.story import Story
 
 
 def render(story: Story) -> str:
     summary = story.summary
+    parts = (
+        *(outcome.header, changes.render, outcome.caveats, outcome.effort),
+        *(frames.render, scores.render, decisions.render),
+    )
+    title = f"{wording.STATES[summary.state]}: {one_line(summary.title)}"
+    return document(title, (part(story) for part in parts), f"Session {summary.session}")
+
+
+def document(title: str, parts: Child, subject: str) -> str:
     style = files("stackd.views.report").joinpath("style.css").read_text("utf-8")
     digest = b64encode(hashlib.sha256(style.encode()).digest()).decode()
     policy = f"default-src 'none'; style-src 'sha256-{digest}'; base-uri 'none'; form-action 'none'"
@@ -21,13 +30,9 @@ def render(story: Story) -> str:
         Html('<meta charset="utf-8">'),
         Html(f'<meta http-equiv="Content-Security-Policy" content="{policy}">'),
         Html('<meta name="viewport" content="width=device-width, initial-scale=1">'),
-        tag("title", "", f"{wording.STATES[summary.state]}: {one_line(summary.title)}"),
+        tag("title", "", title),
         tag("style", "", Html(style)),
     )
-    parts = (
-        *(outcome.header, changes.render, outcome.caveats, outcome.effort),
-        *(frames.render, scores.render, decisions.render),
-    )
-    footer = tag("footer", "lead", f"Session {summary.session} · stackd {__version__}")
-    body = tag("body", "", tag("main", "", (part(story) for part in parts), footer))
+    footer = tag("footer", "lead", f"{subject} · stackd {__version__}")
+    body = tag("body", "", tag("main", "", parts, footer))
     return f"<!doctype html>\n{tag('html', '', tag('head', '', head), body, lang='en')}\n"

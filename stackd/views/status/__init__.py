@@ -9,10 +9,11 @@ from typing import Any
 
 from stackd.client.status import gather
 from stackd.errors import UserError
+from stackd.plans.saved import is_worktree
 from stackd.store import glance
 from stackd.store.reading import snapshot
 from stackd.text import printable
-from stackd.views.status import sessions, summary
+from stackd.views.status import plans, sessions, summary
 
 
 def show(as_json: bool, everything: bool = False) -> str:
@@ -41,7 +42,9 @@ def print_quickly(as_json: bool) -> bool:
 
 def _entries(daemon_runs: bool, now: int) -> list[summary.Entry]:
     with snapshot() as sql:
-        return [sessions.entry(each, daemon_runs, now) for each in glance.sessions(sql)]
+        found = glance.sessions(sql)
+    own = [each for each in found if not is_worktree(each.project)]
+    return [*(sessions.entry(each, daemon_runs, now) for each in own), *plans.entries()]
 
 
 def _daemon(status: dict[str, Any]) -> str:

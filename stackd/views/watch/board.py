@@ -1,5 +1,6 @@
 """The sessions to show, read from the store, with those that need the user first."""
 
+import time
 from collections.abc import Collection
 from typing import NamedTuple
 
@@ -7,6 +8,8 @@ from stackd.core.summary import SessionSummary, State, summarize
 from stackd.events.outbound import Decision
 from stackd.frames.drawing import branches
 from stackd.frames.frame import Frame
+from stackd.plans import overview, saved
+from stackd.plans.overview import Overview
 from stackd.store.history import History
 from stackd.views import sessions
 from stackd.views.tree import tops_of
@@ -29,12 +32,19 @@ class Card(NamedTuple):
 class Board:
     def __init__(self) -> None:
         self.cards: list[Card] = []
+        self.plans: list[Overview] = []
 
     def refresh(self, changed: Collection[str] | None = None) -> None:
         """Read the projects that have changed again; with None, all of them."""
         cards = [c for c in self.cards if changed is not None and c.summary.project not in changed]
+        runs = overview.last_runs()
+        self.plans = [p for p in runs if p.running or (time.time() - p.at) * 1000 < _STALE_MS]
+        # A task's session is of interest only while it works. Its plan tells the rest.
+        working = {t.worktree for p in self.plans for t in p.tasks if t.status == "running"}
         with History.open() as history:
-            rows = [row for row in history.sessions() if row.parent is None][:_SESSIONS]
+            rows = [row for row in history.sessions() if row.parent is None]
+            rows = [r for r in rows if r.project in working or not saved.is_worktree(r.project)]
+            del rows[_SESSIONS:]
             for path in {row.project for row in rows if changed is None or row.project in changed}:
                 cards += _read(history, path, [row.id for row in rows if row.project == path])
         seen = {(row.project, row.id) for row in rows}

@@ -24,6 +24,8 @@ from stackd.views.watch.board import Board
 _DOWN = "The daemon is not running. This is what it last recorded."
 _RETRY_SECONDS = 0.5
 _REST_SECONDS = 0.1
+# The daemon does not hear of a merge, so a running plan is looked at this often.
+_PLAN_SECONDS = 1
 _KEY = re.compile(rb"\x1b[\[O][AB]|[jkqQ]")
 _MEANINGS = {b"A": "up", b"k": "up", b"B": "down", b"j": "down", b"q": "quit", b"Q": "quit"}
 _SIGNALS = {
@@ -48,7 +50,7 @@ def watch() -> None:
     board = Board()
     board.refresh()
     trouble = _DOWN if board.cards and not client.running() else ""
-    console.print(screen.draw(board.cards, trouble, console.width, None))
+    console.print(screen.draw(board.cards, trouble, console.width, None, plans=board.plans))
 
 
 class _Live:
@@ -74,12 +76,14 @@ class _Live:
         with _single_keys(), self._console.screen() as display:
             while True:
                 width, height = self._console.size
-                cards = self._board.cards
+                cards, plans = self._board.cards, self._board.plans
                 trouble = self._unreadable or (_DOWN if cards and not self._connected else "")
                 with self._console:  # In one write, so that nothing flickers.
                     self._console.control(Control.home())
-                    display.update(screen.draw(cards, trouble, width, height, self._first))
-                batch = _batch(self._inbox)
+                    display.update(screen.draw(cards, trouble, width, height, self._first, plans))
+                batch = _batch(
+                    self._inbox, _PLAN_SECONDS if any(p.running for p in plans) else None
+                )
                 for leaving in ("quit", "suspend"):
                     if News(leaving) in batch:
                         return leaving
@@ -90,7 +94,7 @@ class _Live:
         changed = {news.project for news in batch if news.project}
         if links:
             self._connected = links[-1] == "connected"
-        if links or changed:
+        if links or changed or News("tick") in batch:
             started = time.monotonic()
             try:
                 self._board.refresh(None if links or self._unreadable else changed)
@@ -103,12 +107,13 @@ class _Live:
         self._first = max(0, min(first, len(self._board.cards) - 1))
 
 
-def _batch(inbox: SimpleQueue[News]) -> list[News]:
-    batch = [inbox.get()]
+def _batch(inbox: SimpleQueue[News], seconds: float | None) -> list[News]:
+    batch = []
     with suppress(Empty):
+        batch.append(inbox.get(timeout=seconds))
         while True:
             batch.append(inbox.get_nowait())
-    return batch
+    return batch or [News("tick")]
 
 
 def _follow(inbox: SimpleQueue[News]) -> None:

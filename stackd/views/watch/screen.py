@@ -1,12 +1,14 @@
 """Fitting the sessions into a terminal."""
 
 from collections import Counter
+from collections.abc import Sequence
 
 from rich.text import Text
 
+from stackd.plans.overview import Overview
 from stackd.text import one_line, plural
 from stackd.views import wording
-from stackd.views.watch import card
+from stackd.views.watch import card, plan_card
 from stackd.views.watch.board import Card
 
 _KEYS = "↑↓ scroll · q quit"
@@ -14,13 +16,23 @@ _EMPTY = 'No sessions yet. Start your agent, or try `stackd run "TASK"`.'
 _FULL_CARD = 30
 
 
-def draw(cards: list[Card], trouble: str, width: int, height: int | None, first: int = 0) -> Text:
+def draw(
+    cards: list[Card],
+    trouble: str,
+    width: int,
+    height: int | None,
+    first: int = 0,
+    plans: Sequence[Overview] = (),
+) -> Text:
     """The cards from `first` on. With no height it is a snapshot, in which all are in full."""
     lines = [card.spread(_totals(cards), Text(_KEYS if height else "", "dim"), width)]
     if trouble:
         lines.append(Text(one_line(trouble, 400), "yellow"))
+    room = _FULL_CARD if height is None else height // (2 if cards else 1) - 2
+    for plan in plans[: max(1, room // 4)]:
+        lines += [Text(), *plan_card.draw(plan, width, max(3, room // len(plans)))]
     if not cards:
-        lines += [Text(), Text(_EMPTY)]
+        lines += [] if plans else [Text(), Text(_EMPTY)]
     elif height is None:
         lines += [line for each in cards for line in (Text(), *card.draw(each, width, _FULL_CARD))]
     else:

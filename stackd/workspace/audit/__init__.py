@@ -32,6 +32,8 @@ class Check(NamedTuple):
     seconds: float
     cancel: threading.Event
     report: str
+    env: Mapping[str, str]
+    """Variables to add."""
 
 
 class _NoRerun(Exception):
@@ -120,7 +122,7 @@ class Auditor:
                 check.seconds,
                 check.cancel,
                 report=copy.moved(check.report),
-                env=copy.variables(),
+                env=copy.variables(check.env),
             )
         if ran["status"] == "aborted":
             raise Cancelled

@@ -11,7 +11,7 @@ import shutil
 import stat
 import tempfile
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -86,10 +86,10 @@ class Scratch:
             r"(?<![\w$])PYTHONPATH=", f"PYTHONPATH={self._folder}/python:", self.moved(command)
         )
 
-    def variables(self) -> dict[str, str]:
+    def variables(self, added: Mapping[str, str]) -> dict[str, str]:
         """What to add to the environment, so that nothing leads back to the project."""
-        given = environment()
-        env = {name: moved for name, v in given.items() if (moved := self.moved(v)) != v}
+        given = {**environment(), **added}
+        env = {**added, **{n: moved for n, v in given.items() if (moved := self.moved(v)) != v}}
         hook = self._folder / "python"
         hook.mkdir()
         shutil.copyfile(remap.__file__, hook / "sitecustomize.py")
