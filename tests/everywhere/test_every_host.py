@@ -186,7 +186,8 @@ def test_an_agents_check_runs_only_where_the_host_can_permit_it_and_tokens_are_l
     pop = call("stack_frame_pop", status="completed", results="Done")
     steps = [push, pop, *(bash(f"touch {number}") for number in range(9))]
     config_file(case.project, "stack.toml", "[limits]\ntokens = 7000\n")
-    session, script = case.start([step.but(input_tokens=2000) for step in steps])
+    # Claude Code's tokens are read from its transcript, which lags behind an instant model.
+    session, script = case.start([step.but(input_tokens=2000, delay=0.2) for step in steps])
     ending = session.ending()
 
     permits = "permit" not in case.hosted.cannot

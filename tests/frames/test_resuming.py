@@ -82,6 +82,7 @@ def test_a_new_session_sees_the_frames_until_the_mirror_is_deleted(case):
     shutil.rmtree(case.project / ".opencode" / "stack")
     session, script = case.start([plan("index"), QUESTION])
     session.outcome()
+    case.stackd("status")
     fresh = {script.when: "in_progress", "index": "planned"}
     assert statuses(mirror(case.project)) == fresh
     assert list(tree(case.host, case.project)) == list(fresh)
