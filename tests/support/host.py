@@ -72,6 +72,9 @@ class Host:
     `policy` is the text of the user's policy file. `stackd_bin` is the folder of another install.
     """
 
+    quick = False
+    """Set for the tests. A benchmark times the host as people run it."""
+
     def __init__(
         self,
         version=1,
@@ -118,11 +121,24 @@ class Host:
 
     def _rehearse(self):
         if self.name == "opencode":
-            return rehearsal.offline(self.home)
+            return rehearsal.offline(self.home) | (self._quick_start() if self.quick else {})
         if self.version == "codex":
             codex.prepare(self.home, self.model.url, codex.PLAIN_MODEL)
             return {}
         return named(self.name).rehearse(self.home, self.model.url)
+
+    def _quick_start(self):
+        """Spare OpenCode two fifths of its work, none of which touches stackd."""
+        catalog = self.root / "models.json"
+        catalog.write_text("{}")
+        return {
+            # Else it goes through its whole catalog of real models, for every project.
+            "OPENCODE_MODELS_PATH": str(catalog),
+            # Compiling code that runs for a few seconds costs more than it saves.
+            "BUN_JSC_thresholdForJITAfterWarmUp": "3000",
+            "BUN_JSC_thresholdForOptimizeAfterWarmUp": "20000",
+            "BUN_JSC_useFTLJIT": "0",
+        }
 
     def write_policy(self, text):
         file = self.home / ".config" / "stackd" / "policy.toml"
