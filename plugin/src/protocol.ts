@@ -68,6 +68,8 @@ export interface Checkpointing {
   task: string
   at: "start" | "stop"
   protect?: string[]
+  may_wait?: boolean
+  needed?: boolean
   result?: Round | null
 }
 
@@ -345,6 +347,7 @@ export interface TurnEnded {
   files?: string | null
   changed?: string[]
   saved?: Saved | null
+  unsaved?: boolean
 }
 
 export interface TurnUndone {

@@ -9,11 +9,13 @@ import { Questions } from "./questions.ts"
 import type { Intent, Step, Turn } from "./reports.ts"
 import { clip, within } from "./util.ts"
 import { fit } from "./view.ts"
-import type { Workspace } from "./workspace.ts"
+import type { Scanned, Workspace } from "./workspace.ts"
 
 const TEXT_LIMIT = 100_000
 const STEP_LIMIT = 8000
 const CANCEL_MS = 2000
+/** A scan that began longer than this before the stop is made again. */
+const EARLY_SCAN_MS = 50
 // These may complete a frame, or run a command, on the files as they are now.
 const NEEDS_FILES = new Set(["stack_frame_pop", "stack_wait", "stack_subagent_complete"])
 const SUPERSEDED = Symbol("superseded")
@@ -39,6 +41,8 @@ export class Session {
   private guarded = false
   private wants: Reply["wants"]
   private checkpoints: Reply["checkpoints"]
+  private earlyScan: { at: number; files: Promise<Scanned> } | undefined
+  private saving: Promise<unknown> | undefined
   private cancel = new AbortController()
   private readonly asking = new Set<Promise<unknown>>()
   private readonly baseline = new Baseline()
@@ -104,8 +108,9 @@ export class Session {
    */
   async beforeTool(intent: () => Intent, signal?: AbortSignal): Promise<string | undefined> {
     const { top } = this
-    if (!top.baseline.open && !top.guarded) return undefined
     const since = top.signal
+    await top.saving
+    if (!top.baseline.open && !top.guarded) return undefined
     const { outbox, workspace } = this.shared
     const { tool, input } = intent()
     if (top.guarded && tool === "bash" && !outbox.down) {
@@ -131,11 +136,17 @@ export class Session {
   /** The result of a `stack_*` tool. */
   async tool(name: string, args: unknown, call: string | undefined, hands: Hands): Promise<string> {
     const since = this.signal
+    await this.top.saving
     const { files } = NEEDS_FILES.has(name) ? await this.shared.workspace.scan(this.id) : {}
     const given = args && typeof args === "object" && !Array.isArray(args) ? { ...args } : {}
     const event: Event = { type: "tool.called", name, args: given, call: call || undefined, files }
     const reply = await this.ask(event, hands, since)
     return reply ? (reply.text ?? "Cancelled, because a new message has arrived.") : NO_ANSWER
+  }
+
+  /** The reply is complete and called no tool. The files are read while the host winds up. */
+  stopping(): void {
+    this.earlyScan = { at: performance.now(), files: this.shared.workspace.scan(this.id, "stop") }
   }
 
   /** The text to continue with, if any. `since` is `signal` as it was when the turn ended. */
@@ -146,16 +157,21 @@ export class Session {
   private async reportEnd(turn: Turn, hands: Hands, since: AbortSignal) {
     const untilNextMessage = this.signal
     this.questions.clear()
-    const { files, changed } = await this.shared.workspace.scan(this.id, "stop")
-    const saved = await this.save("stop", untilNextMessage)
-    if (since.aborted && (turn.finish ?? "stop") === "stop") return undefined
+    const { files, changed } = await this.filesAtStop()
     const text = turn.text && clip(turn.text, TEXT_LIMIT)
-    this.halted = false
-    const reply = await this.ask(
-      { ...turn, type: "turn.ended", text, files, changed, saved },
-      hands,
-      since,
-    )
+    const stopped = (turn.finish ?? "stop") === "stop"
+    const report = async (unsaved: boolean) => {
+      await this.saving
+      const saved = unsaved ? undefined : await this.save("stop", untilNextMessage)
+      if (since.aborted && stopped) return undefined
+      this.halted = false
+      const event: Event = { ...turn, type: "turn.ended", text, files, changed, saved, unsaved }
+      return this.ask(event, hands, since)
+    }
+    const putOff = Boolean(this.checkpoints?.may_wait) && stopped && !this.opened.parent
+    let reply = await report(putOff)
+    if (reply?.checkpoints?.needed) reply = await report(false)
+    else if (putOff) this.saveMeanwhile()
     const cancelled = since.aborted || hands.signal?.aborted
     return reply?.order?.do === "continue" && !cancelled ? reply.order.text : undefined
   }
@@ -167,6 +183,7 @@ export class Session {
   async beforeRequest(last: string, history: () => Message[], signal?: AbortSignal): Promise<void> {
     const { outbox } = this.shared
     const since = this.signal
+    this.earlyScan = undefined
     await outbox.flush()
     if (this.baseline.due === "now" && !this.halted) {
       await this.top.measure(signal, since)
@@ -216,6 +233,20 @@ export class Session {
     const tracked = work.finally(() => this.asking.delete(tracked))
     this.asking.add(tracked)
     return tracked
+  }
+
+  private filesAtStop(): Promise<Scanned> {
+    const early = this.earlyScan
+    this.earlyScan = undefined
+    const fresh = early && performance.now() - early.at < EARLY_SCAN_MS
+    return fresh ? early.files : this.shared.workspace.scan(this.id, "stop")
+  }
+
+  /** Saves the stop's checkpoint while the model answers. Every tool call waits for it. */
+  private saveMeanwhile(): void {
+    this.saving = this.save("stop", new AbortController().signal).finally(() => {
+      this.saving = undefined
+    })
   }
 
   private async save(at: "start" | "stop", signal: AbortSignal) {

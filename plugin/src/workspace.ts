@@ -36,7 +36,7 @@ export interface Place {
 
 export type Waited = Pick<WaitFinished, "status" | "output">
 type Checked = Omit<CheckFinished, "type" | "ref">
-type Scanned = Pick<TurnEnded, "files" | "changed">
+export type Scanned = Pick<TurnEnded, "files" | "changed">
 type Effects = Pick<StepFinished, "paths" | "read_only" | "files">
 type Request = { do: string } & Record<string, unknown>
 

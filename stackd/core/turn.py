@@ -63,6 +63,9 @@ def judge(ctx: EventContext, event: TurnEnded) -> None:
     while True:
         now = situation.observe(ctx, event, reading, claim)
         verdict = stop.decide(now)
+        if event.unsaved and not ctx.late and _needs_checkpoint(ctx, verdict):
+            rounds.ask_for_save(ctx)
+            return
         if isinstance(verdict, Complete):
             _complete(ctx, verdict.frame)
         elif isinstance(verdict, Reopen):
@@ -101,6 +104,12 @@ def on_continuation_failed(ctx: EventContext, event: ContinuationFailed) -> None
         return
     summary = f"The host started no turn for a continuation, twice. {one_line(event.error, 200)}"
     outcome.conclude(ctx, Verdict(Reason.CONTINUATION_FAILED, summary.strip()))
+
+
+def _needs_checkpoint(ctx: EventContext, verdict: Verdict | Check | Complete | Reopen) -> bool:
+    """An outcome names what has changed, and a check's result is kept with its round."""
+    continues = isinstance(verdict, Verdict) and verdict.reason.action == "continue"
+    return not (continues and rounds.save_may_wait(ctx.session))
 
 
 def _question(ctx: EventContext, now: Situation, verdict: Verdict) -> str | None:

@@ -255,6 +255,8 @@ class TurnEnded(BaseEvent):
     changed: list[str] = []
     """Files whose content differs from the user's message that began the turn, tests first."""
     saved: Saved | None = None
+    unsaved: bool = False
+    """The checkpoint is put off, as `checkpoints.may_wait` allows."""
 
 
 class CheckFinished(BaseEvent, Ran):

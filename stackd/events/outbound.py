@@ -204,6 +204,10 @@ class Checkpointing(BaseModel):
     at: Literal["start", "stop"]
     """Save the files before `work.starting`, or before each `turn.ended`, and send its `saved`."""
     protect: list[str] = []
+    may_wait: bool = False
+    """The next stop may be sent as `unsaved`, and saved before the agent's next tool call."""
+    needed: bool = False
+    """That stop was not decided. Save the files, and send it again with `saved`."""
     result: Round | None = None
     """To be kept with that round's checkpoint."""
 

@@ -94,6 +94,10 @@ class Player:
             self._complete.add(event.session)
         if event.type == "check.finished":
             self._results[event.command] = event
+        sent_again = after and after.type == "turn.ended" and not after.unsaved
+        if event.type == "turn.ended" and not sent_again:
+            # Under another policy this stop may need its checkpoint, which never comes.
+            event = event.model_copy(update={"unsaved": False})
         reply = self.answer(event)
         decided = reply.decisions
         while event.session not in self._complete and _unanswered(order := reply.order, after):

@@ -25,6 +25,22 @@ def instruct(ctx: EventContext) -> None:
         return
     if start_is_due(ctx) or task.has_checkpoints:
         ctx.reply.checkpoints = _checkpointing(task)
+        ctx.reply.checkpoints.may_wait = save_may_wait(ctx.top)
+
+
+def save_may_wait(session: Session) -> bool:
+    """True if the next stop will likely be continued, whatever its checkpoint holds."""
+    task = session.task
+    if task.checks or task.protect or not (task.has_checkpoints and session.running):
+        return False
+    return bool(session.open_todos or session.spent.continuations or session.active != session.root)
+
+
+def ask_for_save(ctx: EventContext) -> None:
+    """Leave this stop undecided, until the host reports it again with its checkpoint."""
+    ctx.session.turns.pop()
+    ctx.reply.checkpoints = _checkpointing(ctx.session.task)
+    ctx.reply.checkpoints.needed = True
 
 
 def see_start(session: Session, saved: Saved | None) -> None:

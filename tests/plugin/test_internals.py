@@ -3,6 +3,7 @@
 import json
 import os
 import pty
+import re
 import termios
 import threading
 import time
@@ -12,6 +13,17 @@ from stackd.host.scripted import say, subagent
 from stackd.tools.catalog import TOOLS, parameters
 from tests.support.host import alive, wait_for
 from tests.support.work import actions, finish_todos, todos, write
+
+
+def stored_messages(host, decisions):
+    return json.loads(host.execute("opencode", "export", decisions[0]["session"]).stdout)[
+        "messages"
+    ]
+
+
+def latches(messages):
+    parts = [part for message in messages for part in message["parts"]]
+    return [part["state"]["status"] for part in parts if part.get("tool") == "stackd"]
 
 
 def test_the_latch_holds_an_empty_reply_and_background_work_and_leaves_no_litter(make_host):
@@ -33,10 +45,30 @@ def test_the_latch_holds_an_empty_reply_and_background_work_and_leaves_no_litter
         assert after.entries[: len(before.entries)] == before.entries
         assert {name: after.tools[name] for name in TOOLS} == {n: parameters(n) for n in TOOLS}
         assert after.tools == before.tools
-    stored = json.loads(host.execute("opencode", "export", decisions[0]["session"]).stdout)
-    parts = [part for message in stored["messages"] for part in message["parts"]]
-    assert [p["state"]["status"] for p in parts if p.get("tool") == "stackd"] == ["completed"] * 2
-    assert all(message["parts"] for message in stored["messages"])
+    stored = stored_messages(host, decisions)
+    assert latches(stored) == ["completed"] * 2
+    assert all(message["parts"] for message in stored)
+
+
+def test_every_instant_empty_reply_is_held_and_no_checkpoint_holds_the_next_rounds_edit(make_host):
+    host = make_host()
+    # The slow reply gets its latch while the model thinks, and the others only as they finish.
+    rounds = [step for number in range(6) for step in (write(f"{number}.txt"), say(""))]
+    thought = threading.Event()
+
+    def think(_request):
+        threading.Timer(0.4, thought.set).start()
+        return todos("pending").but(until=thought)
+
+    host.model.script([think, *rounds, *finish_todos()])
+    host.run("Make the files")
+
+    decisions = host.decisions()
+    assert actions(decisions) == [*["continue"] * 6, "done"]
+    assert decisions[-1]["changes"] == "7 files changed, +7 -0"
+    listed = host.stackd("checkpoints").stdout
+    assert re.findall(r"(\d) files? changed", listed) == list("1234567")
+    assert latches(stored_messages(host, decisions)) == ["completed"] * 6
 
 
 def drain(terminal):

@@ -5,7 +5,7 @@ import type { Supervisor } from "../supervisor.ts"
 import type { AssistantMessage, Client, Entry, Part, UserMessage } from "./api.ts"
 import { forkOf } from "./fork.ts"
 import { stepOf } from "./steps.ts"
-import { isAside, toolCalls, usageOf } from "./transcript.ts"
+import { isAside, isFinal, toolCalls, usageOf } from "./transcript.ts"
 
 // A background subagent's result reaches its caller a moment after the subagent has ended.
 const DELIVERY_MS = 3000
@@ -16,6 +16,8 @@ export class Chat {
   user: UserMessage | undefined
   /** The newest reply, as the host's events tell of it. */
   reply: AssistantMessage | undefined
+  /** The id of the reply to our latest request, from when that is known until it has finished. */
+  awaited: string | undefined
   parts = new Map<string, Part>()
   error: AssistantMessage["error"]
   window = 0
@@ -82,6 +84,14 @@ export class Chat {
   async message(messageID: string): Promise<Entry | undefined> {
     const path = { id: this.id, messageID }
     return (await this.app.client.session.message({ path })).data as Entry | undefined
+  }
+
+  /** The awaited reply has finished. What the next hook would wait for is begun now. */
+  replied(info: AssistantMessage): void {
+    this.awaited = undefined
+    const reply = { info, parts: [...this.parts.values()] }
+    if (isFinal(reply) && !this.unanswered) this.session.stopping()
+    this.count(reply)
   }
 
   /**

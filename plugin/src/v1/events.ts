@@ -26,11 +26,14 @@ export async function onEvent(app: App, event: Event, latch: Latch): Promise<voi
       if (info.role !== "assistant" || info.time.created < (chat.reply?.time.created ?? 0)) break
       if (info.id !== chat.reply?.id) chat.parts = new Map()
       chat.reply = info
+      if (info.finish && info.id === chat.awaited) chat.replied(info)
       break
     }
     case "message.part.updated": {
       const { part } = event.properties
       if (part.messageID === chat.reply?.id) chat.parts.set(part.id, part)
+      // An empty reply fires no hook. The host has several writes left before its loop can end.
+      if (part.type === "step-finish") void latch.arm(chat)
       break
     }
     case "message.removed":

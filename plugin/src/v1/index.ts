@@ -50,7 +50,7 @@ export async function server(input: PluginInput): Promise<Hooks & Stopping> {
   const guard = supervisor.guard.bind(supervisor)
 
   const hooks: Hooks & Stopping = {
-    ...toolHooks(app),
+    ...toolHooks(app, latch),
 
     config: guard("config", (config) => configure(app, config)),
 
@@ -85,9 +85,10 @@ export async function server(input: PluginInput): Promise<Hooks & Stopping> {
       chat.window = input.model.limit.context
     }),
 
-    "experimental.text.complete": async () => {
-      await latch.stored()
-    },
+    "experimental.text.complete": guard("a reply", async ({ sessionID }) => {
+      const chat = app.chats.get(sessionID)
+      if (chat) await latch.arm(chat)
+    }),
 
     "experimental.session.compacting": guard("compacting", async ({ sessionID }, { context }) => {
       const text = await beforeCompaction(await app.open(sessionID), latch)
@@ -101,6 +102,7 @@ export async function server(input: PluginInput): Promise<Hooks & Stopping> {
     dispose: guard("closing", async () => {
       release()
       const chats = HEADLESS ? [...app.chats.values()] : []
+      for (const chat of chats) latch.disarm(chat)
       await within(CLOSING_MS, Promise.all([...chats.map(idle), latch.stored()]))
       await supervisor.close()
       await within(CLOSING_MS, display.flush())

@@ -1,6 +1,9 @@
 // Holds plain `opencode run` open. It exits before a prompt sent at idle can run, but its loop
 // never ends while the last reply has a tool part. So each reply gets a pending part, and the
 // next `messages.transform`, which is awaited, either completes it with a continuation or stops.
+//
+// Storing and deleting a part each cost the host a request, so both are done while the model
+// answers. A reply that comes sooner than that gets its part only if it may be the last.
 
 import { describe } from "../util.ts"
 import { type Entry, HEADLESS, isAssistant, newId, type Part, type ToolPart } from "./api.ts"
@@ -8,6 +11,9 @@ import type { Chat } from "./chat.ts"
 import { deletePart, putPart } from "./internals.ts"
 import { asUser, isFinal, LATCH, newest, textOf } from "./transcript.ts"
 import { decide, endTurn, USE_STACKD_RUN } from "./turns.ts"
+
+/** By then the request is on its way, and no real provider has finished its reply. */
+const THINKING_MS = 100
 
 function isLatch(part: Part): part is ToolPart {
   return part.type === "tool" && part.tool === LATCH
@@ -25,24 +31,41 @@ export function unlatched(entries: Entry[]): Entry[] {
 }
 
 export class Latch {
+  /** The part for each session's current reply, and the timer that stores it. */
+  private readonly due = new Map<Chat, { part: ToolPart; timer: NodeJS.Timeout }>()
   private readonly armed = new Map<Chat, ToolPart>()
   /** What arrived for a session while it was held. */
   private readonly arrived = new Map<Chat, string[]>()
   private writes: Promise<unknown> = Promise.resolve()
   private broken = false
 
-  /** Call as a request is built. The part is stored while the model answers. */
-  async arm(chat: Chat, entries: Entry[]): Promise<void> {
+  /** Call as a request is built. */
+  async prepare(chat: Chat): Promise<void> {
     if (!HEADLESS || this.broken || chat.app.hasStopping) return
     if (chat.parent || !chat.session.supervised) return
-    const known = chat.reply && !entries.some((entry) => entry.info.id === chat.reply?.id)
-    const messageID = known ? chat.reply?.id : (await chat.last())?.info.id
+    const messageID = chat.awaited ?? (await chat.last())?.info.id
     if (!messageID) return
     const id = newId("prt")
     const state = { status: "pending", input: {}, raw: "" } as const
     const part = { id, sessionID: chat.id, messageID, callID: id, tool: LATCH, state }
-    this.armed.set(chat, { ...part, type: "tool" })
-    this.write(chat, () => putPart(chat.app.client, { ...part, type: "tool" }))
+    const timer = setTimeout(() => void this.arm(chat), THINKING_MS)
+    this.due.set(chat, { part: { ...part, type: "tool" }, timer })
+  }
+
+  /** The current reply may be the last. Resolves when its part is stored. */
+  arm(chat: Chat): Promise<unknown> {
+    const part = this.takeDue(chat)
+    if (!part) return this.writes
+    const earlier = this.armed.get(chat)
+    this.armed.set(chat, part)
+    const stored = this.write(chat, () => putPart(chat.app.client, part))
+    if (earlier) this.write(chat, () => deletePart(chat.app.client, earlier))
+    return stored
+  }
+
+  /** The current reply has called a tool, so the loop goes on by itself. */
+  skip(chat: Chat): void {
+    this.takeDue(chat)
   }
 
   /** Resolves when all that was asked for is stored. */
@@ -52,6 +75,7 @@ export class Latch {
 
   disarm(chat: Chat): void {
     const part = this.armed.get(chat)
+    this.takeDue(chat)
     this.armed.delete(chat)
     if (part) this.write(chat, () => deletePart(chat.app.client, part))
   }
@@ -61,7 +85,8 @@ export class Latch {
     const last = newest(entries)
     const part = last?.parts.find(isLatch)
     if (!last || part?.state.status !== "pending" || !isAssistant(last) || !isFinal(last)) {
-      this.disarm(chat)
+      // A part that was not needed is deleted when the next is stored.
+      this.takeDue(chat)
       return true
     }
     const arrived: string[] = []
@@ -94,6 +119,13 @@ export class Latch {
     arrived.push(textOf(parts.map((part) => ({ ...part, synthetic: false }))))
     for (const part of parts) if (part.type === "text") part.ignored = true
     info.time.created = chat.user.time.created - 1
+  }
+
+  private takeDue(chat: Chat): ToolPart | undefined {
+    const due = this.due.get(chat)
+    this.due.delete(chat)
+    clearTimeout(due?.timer)
+    return due?.part
   }
 
   private write(chat: Chat, request: () => Promise<void>): Promise<unknown> {

@@ -39,13 +39,16 @@ export async function beforeRequest(chat: Chat, entries: Entry[], latch: Latch):
   chat.unanswered = false
   chat.error = undefined
   chat.handed = undefined
-  await latch.arm(chat, entries)
+  // The host has made the reply's message by now, but its event may be yet to come.
+  chat.awaited = entries.some(({ info }) => info.id === chat.reply?.id) ? undefined : chat.reply?.id
+  await latch.prepare(chat)
   replace(entries, applyView(shown, session.view, SHAPE))
 }
 
 /** Gives the text for the summariser. */
 export async function beforeCompaction(chat: Chat, latch: Latch): Promise<string | undefined> {
   chat.summarising = true
+  chat.awaited = undefined
   latch.disarm(chat)
   const reply = chat.reply && (await chat.message(chat.reply.id))
   if (reply && isAssistant(reply)) chat.count(reply)

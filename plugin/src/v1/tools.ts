@@ -4,11 +4,12 @@ import type { Hooks, ToolDefinition } from "@opencode-ai/plugin"
 import type { Intent } from "../reports.ts"
 import { describe } from "../util.ts"
 import type { App, Chat } from "./chat.ts"
+import type { Latch } from "./latch.ts"
 import { type Call, permit } from "./permission.ts"
 import { type Metadata, stepOf, todosOf } from "./steps.ts"
 import { idle } from "./turns.ts"
 
-export function toolHooks(app: App): Hooks {
+export function toolHooks(app: App, latch: Latch): Hooks {
   const { supervisor } = app
   const ours = new Set(supervisor.tools.map((tool) => tool.name))
 
@@ -37,6 +38,7 @@ export function toolHooks(app: App): Hooks {
     tool: Object.fromEntries(definitions),
     "tool.execute.before": async ({ tool, sessionID, callID }, { args }) => {
       const chat = app.chats.get(sessionID)
+      if (chat) latch.skip(chat)
       if (!chat || ours.has(tool)) return
       const { signal } = chat.running
       const refusal = await beforeTool(chat, () => stepOf(tool, args ?? {}, app.directory), signal)
