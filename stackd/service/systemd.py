@@ -1,6 +1,7 @@
 """Installing the user units, and telling systemd how the daemon is doing."""
 
 import os
+import shlex
 import socket
 import sys
 from contextlib import suppress
@@ -29,7 +30,9 @@ def install() -> list[str]:
         text = (ASSETS / "systemd" / unit).read_text("utf-8")
         (folder / unit).write_text(text.replace(_COMMAND, "\n".join(settings)), "utf-8")
     lines = [f"Wrote {folder / unit}" for unit in _UNITS]
-    if systemctl("daemon-reload") and systemctl("enable", "stackd.socket"):
+    # The manager lacks a shell's XDG_CONFIG_HOME. Where it looks here anyway, this does nothing.
+    link = ["link", "--force", *(str(folder / unit) for unit in _UNITS)]
+    if systemctl(*link) and systemctl("daemon-reload") and systemctl("enable", "stackd.socket"):
         client.stop()
         if systemctl("start", *_UNITS):
             return [*lines, "systemd now runs the daemon."]
@@ -37,6 +40,7 @@ def install() -> list[str]:
     return [
         *lines,
         "No systemd user manager took the units, so the plugin starts the daemon. Where one runs:",
+        f"  systemctl --user {shlex.join(link)}",
         "  systemctl --user daemon-reload && systemctl --user enable --now stackd.socket",
     ]
 

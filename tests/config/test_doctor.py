@@ -8,7 +8,7 @@ from click.testing import CliRunner
 from stackd import client, paths
 from stackd.assets import ASSETS
 from stackd.cli import main
-from stackd.host.opencode import install
+from stackd.host.opencode import install, places
 from tests.support import vocabulary
 from tests.support.broker import Broker
 from tests.support.daemon import Daemon
@@ -39,7 +39,7 @@ def troubles(check):
 def test_a_whole_install_is_healthy(monkeypatch, major):
     hosts = ASSETS / f"tests/hosts/v{major}/node_modules/.bin"
     monkeypatch.setenv("PATH", f"{hosts}:{SYSTEM_PATH}")
-    install.write(install.user_folder())
+    install.write(places.user_folder())
     vocabulary.build(paths.vocabulary_dir())
     result = doctor()
     assert result.exit_code == 0
@@ -123,3 +123,7 @@ def test_rival_plugins(project):
     assert "stack.ts" in old
     assert "oh-my-opencode@3" in listed
     assert "ralph-loop.ts" in local
+
+
+def test_with_no_fleet_it_says_that_no_broker_is_set():
+    assert "No broker is set" in doctor().stdout

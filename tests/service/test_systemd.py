@@ -81,6 +81,8 @@ def test_install_writes_units_that_verify_and_uninstall_removes_them(
     assert "systemd now runs" in systemd.install()[-1]
     assert "--user enable stackd.socket" in calls.read_text()
     folder = paths.config_home() / "systemd" / "user"
+    # By full path, for a manager that does not have this shell's XDG_CONFIG_HOME.
+    assert f"link --force {folder}/stackd.socket {folder}/stackd.service" in calls.read_text()
     assert 'odd \\"state' in (folder / "stackd.service").read_text()
     verify(folder, runtime)
     assert len(systemd.uninstall()) == 2

@@ -34,12 +34,16 @@ export function newId(prefix: "msg" | "prt"): string {
   return `${prefix}_${order.toString(16).padStart(12, "0")}${randomBytes(7).toString("hex")}`
 }
 
-const [subcommand] = process.argv
-  .slice(2)
-  .filter((word, i, words) => !word.startsWith("-") && words[i - 1] !== "--log-level")
+// Until it knows its subcommand, the host gives the next word to every option but these.
+const TAKES_NO_VALUE = /^(--(print-logs|pure|no-.*)|.*=.*)$/
+
+function subcommandOf(words: string[]): string | undefined {
+  const isValue = (before = "") => before.startsWith("-") && !TAKES_NO_VALUE.test(before)
+  return words.find((word, i) => !word.startsWith("-") && !isValue(words[i - 1]))
+}
 
 /** Plain `opencode run`, which exits as soon as its session is idle. */
-export const HEADLESS = subcommand === "run"
+export const HEADLESS = subcommandOf(process.argv.slice(2)) === "run"
 
 /** What the person typed. */
 export function typed(text: string): string {

@@ -1,6 +1,7 @@
 // The adapter for OpenCode 1: its hooks, each guarded so that nothing of ours throws into it.
 
 import type { Config, Hooks, PluginInput } from "@opencode-ai/plugin"
+import { deniesEveryEdit } from "../agents.ts"
 import { claim } from "../once.ts"
 import { Supervisor } from "../supervisor.ts"
 import { within } from "../util.ts"
@@ -28,9 +29,12 @@ interface Stopping {
 function configure(app: App, config: Config): void {
   config.command = { stack: COMMAND, ...config.command }
   for (const [name, agent] of Object.entries(config.agent ?? {})) {
-    const rules = (agent?.permission ?? {}) as Record<string, string | Record<string, string>>
-    const edit = rules.edit ?? rules["*"]
-    if ((typeof edit === "object" ? edit["*"] : edit) === "deny") app.readOnlyAgents.add(name)
+    const permissions = (agent?.permission ?? {}) as Record<string, string | Record<string, string>>
+    const rules = Object.entries(permissions)
+      .filter(([action]) => action === "edit" || action === "*")
+      .flatMap(([, given]) => Object.entries(typeof given === "string" ? { "*": given } : given))
+      .map(([pattern, effect]) => ({ pattern, effect }))
+    if (deniesEveryEdit(rules)) app.readOnlyAgents.add(name)
   }
 }
 

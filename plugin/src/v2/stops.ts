@@ -1,5 +1,6 @@
 // Reports the end of each turn, and starts the next one when the daemon says so.
 
+import { deniesEveryEdit } from "../agents.ts"
 import type { Hands } from "../orders.ts"
 import type { Turn } from "../reports.ts"
 import { describe } from "../util.ts"
@@ -11,8 +12,10 @@ type Ending = Partial<Turn>
 
 async function isReadOnly(ctx: Context, agent: string): Promise<boolean> {
   const rules = (await ctx.agent.list()).data.find(({ id }) => id === agent)?.permissions ?? []
-  const edits = rules.filter(({ action }) => action === "edit" || action === "*")
-  return agent === "plan" || edits.findLast(({ resource }) => resource === "*")?.effect === "deny"
+  const edits = rules
+    .filter(({ action }) => action === "edit" || action === "*")
+    .map(({ resource, effect }) => ({ pattern: resource, effect }))
+  return agent === "plan" || deniesEveryEdit(edits)
 }
 
 /** A synthetic message runs with the session's own agent, model and variant. */

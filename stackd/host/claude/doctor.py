@@ -1,6 +1,7 @@
 """`doctor`'s checks of Claude Code, and of stackd's place in its settings."""
 
 import json
+import os
 import re
 import sys
 from collections.abc import Iterator
@@ -51,6 +52,12 @@ def hooks(project: Path) -> Results:
 def obstacles(project: Path) -> Iterator[tuple[str, str]]:
     """What keeps installed hooks from working, each with its fix."""
     layers = _layers(project)
+    for variable in ("CLAUDE_CODE_SIMPLE", "CLAUDE_CODE_SAFE_MODE"):
+        if os.environ.get(variable, "").lower() in ("1", "true", "yes", "on"):
+            yield f"{variable} is set, so Claude Code runs no hooks.", "Unset it."
+    for path, values in layers:
+        if {"serverName": commands.SERVER} in _listed(values.get("deniedMcpServers")):
+            yield f"deniedMcpServers in {path} turns stackd's server off.", "Take that entry out."
     for key, files in (("disableAllHooks", layers), ("allowManagedHooksOnly", layers[-1:])):
         deciding = [(path, values[key]) for path, values in files if key in values]
         if deciding and deciding[-1][1] is True:

@@ -24,8 +24,6 @@ class ClaudeCode(Host):
             f"Installed the MCP server: {settings.state_file()}",
             f"Installed /stack: {place.command}",
         ]
-        if project:
-            lines += ["They work on this machine only, so leave those in .claude/ out of git."]
         goal = "/stack Fix the tests --check 'pytest -q'"
         return [*lines, f"Restart Claude Code, then give it a goal: {goal}"]
 

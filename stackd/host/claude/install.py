@@ -11,6 +11,7 @@ from typing import Any
 from stackd import paths
 from stackd.config import disk
 from stackd.errors import UserError
+from stackd.host import gitignore
 from stackd.host.bridge import commands
 from stackd.host.bridge.jsonfile import File
 from stackd.host.bridge.jsontext import Keys
@@ -96,8 +97,12 @@ class Place:
         )
 
     def write(self) -> None:
-        if self.current:
-            return
+        if not self.current:
+            self._attach()
+        if self.project:
+            gitignore.add(self.folder, [self.settings.name, "commands/stack.md"])
+
+    def _attach(self) -> None:
         if self._command_text() is not None and not self._has_command():
             raise UserError(f"{self.command} is a /stack of your own. Rename it, and try again.")
         if (own := self._server()) and not _is_our_server(own):
@@ -128,6 +133,7 @@ class Place:
         state.save()
         if self._has_command():
             self.command.unlink()
+        gitignore.remove(self.folder)
         for folder in (self.command.parent, self.folder):
             if found and str(folder) not in empties:
                 with suppress(OSError):

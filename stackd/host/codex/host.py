@@ -20,8 +20,10 @@ class Codex(Host):
         place = install.Place(project)
         place.write()
         lines = [f"Added stackd to hooks.json and config.toml in {place.folder}"]
+        if project and place.shares_a_file:
+            lines += ["Those lines work on this machine only, so do not commit them."]
         if project:
-            lines += ["They work on this machine only, so leave them out of git.", doctor.TRUST]
+            lines += [doctor.TRUST]
         return [
             *lines,
             f"Codex skips hooks until you approve them. {doctor.APPROVE}",

@@ -14,6 +14,7 @@ from typing import Any
 from stackd import paths
 from stackd.config import disk
 from stackd.errors import UserError
+from stackd.host import gitignore
 from stackd.host.bridge import commands
 from stackd.host.bridge.jsonfile import File
 from stackd.host.codex import wiring
@@ -64,6 +65,14 @@ class Place:
         """The user has hooks of their own in the file."""
         return not all(commands.is_ours(handler) for _, handler in _handlers(File(self.hooks)))
 
+    @property
+    def shares_a_file(self) -> bool:
+        """The user has settings of their own in either file, so git must go on seeing both."""
+        config = Config(self.folder)
+        if _is_ours(config.table(_SERVER)):
+            config.remove(_SERVER)
+        return self.shared or bool(config.table(()))
+
     def write(self) -> None:
         file, config, empties = File(self.hooks), Config(self.folder), self._empties()
         approvals = Config(user_folder()) if self.in_project else config
@@ -93,6 +102,8 @@ class Place:
         for each in dict.fromkeys([config, approvals]):
             each.save()
         file.save()
+        if self.in_project and not self.shares_a_file:
+            gitignore.add(self.folder, [self.hooks.name, config.path.name])
 
     def remove(self) -> bool:
         """False if there was nothing to remove."""
@@ -104,6 +115,7 @@ class Place:
             config.remove(_SERVER)
         self._require_access(file, config, approvals)
         file.save()
+        gitignore.remove(self.folder)
         config.save(keep_empty=str(config.path) in empties)
         if self.in_project:
             approvals.save()

@@ -9,10 +9,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from stackd import __version__, paths
+from stackd import __version__
 from stackd.assets import ASSETS
 from stackd.client.launch import isolated
 from stackd.errors import UserError
+from stackd.host import gitignore
 from stackd.tools import catalog
 
 _SOURCES = ASSETS / "plugin" / "src"
@@ -21,8 +22,8 @@ _MANIFEST = f"{_HOME}/manifest.json"
 _MARK = "// Written by `stackd install`. `stackd uninstall` removes it.\n"
 # The files that the hosts find by themselves: the plugin, and its part in OpenCode 2's TUI.
 _ENTRIES = {
-    "plugins/stackd.ts": f"../{_HOME}/index.ts",
-    "plugins/stackd/tui.ts": f"../../{_HOME}/v2/tui.ts",
+    "plugins/stackd.ts": "index.ts",
+    "plugins/stackd/tui.ts": "v2/tui.ts",
 }
 
 
@@ -34,26 +35,14 @@ class Copy:
     """It is what `stackd install` would write now."""
 
 
-def user_folder() -> Path:
-    return paths.config_home() / "opencode"
-
-
-def project_folder(project: Path) -> Path:
-    return project / ".opencode"
-
-
-def folders(project: Path) -> list[Path]:
-    return [user_folder(), project_folder(project)]
-
-
-def copies(project: Path) -> list[Copy]:
-    """The installs that OpenCode loads in this project."""
+def copies(folders: list[Path]) -> list[Copy]:
+    """The installs in these config folders."""
     found = []
-    for folder in folders(project):
+    for folder in dict.fromkeys(folders):
         if any(_is_ours(folder / name) for name in _ENTRIES):
             manifest = _read_manifest(folder)
-            wanted = _files(manifest.get("made", []))
-            current = all(_content(folder / name) == data for name, data in wanted.items())
+            wanted = _files(folder, manifest.get("made", []))
+            current = all(_holds(folder / name, data) for name, data in wanted.items())
             found.append(Copy(folder, str(manifest.get("version", "unknown")), current))
     return found
 
@@ -63,9 +52,11 @@ def write(folder: Path) -> Path:
     _refuse_others_files(folder)
     needed = {parent for name in _ENTRIES for parent in (folder / name).parents}
     missing = [os.path.relpath(path, folder) for path in needed if not path.exists()]
-    files = _files(sorted({*missing, *_read_manifest(folder).get("made", [])}))
+    files = _files(folder, sorted({*missing, *_read_manifest(folder).get("made", [])}))
     for name, data in files.items():
         _put(folder / name, data)
+    # The sources ignore themselves, and an entry without them would be a broken plugin.
+    gitignore.add(folder / "plugins", ["stackd.ts", "stackd/"])
     for file in (folder / _HOME).rglob("*.ts"):
         if file.relative_to(folder).as_posix() not in files:
             file.unlink()
@@ -79,6 +70,7 @@ def remove(folder: Path) -> bool:
     had_sources = (folder / _MANIFEST).exists()
     for entry in entries:
         entry.unlink()
+    gitignore.remove(folder / "plugins")
     if had_sources:
         shutil.rmtree(folder / _HOME)
     for parent in (folder / max(_ENTRIES, key=len)).parents:
@@ -93,7 +85,7 @@ def workspace_command() -> list[str]:
     return isolated("stackd.workspace.__main__", "main")
 
 
-def _files(made: list[str]) -> dict[str, bytes]:
+def _files(folder: Path, made: list[str]) -> dict[str, bytes]:
     """The manifest comes first, so that a broken-off install can be removed; the entries last."""
     manifest = {
         "version": __version__,
@@ -106,7 +98,11 @@ def _files(made: list[str]) -> dict[str, bytes]:
     for source in sorted(_SOURCES.rglob("*.ts")):
         files[f"{_HOME}/{source.relative_to(_SOURCES).as_posix()}"] = source.read_bytes()
     for name, target in _ENTRIES.items():
-        files[name] = f'{_MARK}export {{ default }} from "{target}"\n'.encode()
+        # An import is resolved from where the entry really is, which a link may put anywhere.
+        real = (folder / name).parent.resolve()
+        path = os.path.relpath(folder.resolve() / _HOME / target, real)
+        quoted = json.dumps(path if path.startswith("../") else f"./{path}")
+        files[name] = f"{_MARK}export {{ default }} from {quoted}\n".encode()
     return files
 
 
@@ -122,6 +118,11 @@ def _content(file: Path) -> bytes:
     return file.read_bytes() if file.is_file() else b""
 
 
+def _holds(file: Path, data: bytes) -> bool:
+    """A link to the same content will not do, as its imports would be looked for elsewhere."""
+    return _content(file) == data and not file.is_symlink()
+
+
 def _is_ours(entry: Path) -> bool:
     return _MARK.strip().encode() in _content(entry)
 
@@ -135,7 +136,7 @@ def _read_manifest(folder: Path) -> dict[str, Any]:
 
 def _put(file: Path, data: bytes) -> None:
     """A running OpenCode 2 reloads what changes, so it must never see half a file."""
-    if _content(file) == data:
+    if _holds(file, data):
         return
     file.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=file.parent, prefix=".") as scratch:
