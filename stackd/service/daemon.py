@@ -11,13 +11,14 @@ from contextlib import AsyncExitStack
 from aiohttp import web
 
 from stackd import __version__, paths
+from stackd.clock import now_ms
 from stackd.service import systemd
 from stackd.service.chores import Chores
 from stackd.service.leases import Leases
 from stackd.service.member import Member
 from stackd.service.policies import Policies
 from stackd.service.routes import Routes
-from stackd.service.supervisor import Supervisor, now_ms
+from stackd.service.supervisor import Supervisor
 from stackd.store.database import Database
 
 log = logging.getLogger(__name__)

@@ -2,8 +2,9 @@
 
 import time
 
+from stackd.clock import now_ms
 from stackd.service import checkpoints
-from stackd.service.supervisor import StoreError, Supervisor, now_ms
+from stackd.service.supervisor import StoreError, Supervisor
 from stackd.store import backups, retention
 from stackd.store.history import History
 from stackd.store.state import project_id

@@ -1,8 +1,8 @@
 """Keeping the projects' mirrors current, without ever letting one fail an event."""
 
 import logging
-import time
 
+from stackd.clock import now_ms
 from stackd.errors import UserError
 from stackd.events.inbound import Event
 from stackd.redact import redact
@@ -57,7 +57,7 @@ class Mirrors:
             mirror.flush(stored.project, stored.unmirrored)
             with self._database.transaction():
                 stored.mark_mirrored()
-                stored.save(time.time_ns() // 10**6)
+                stored.save(now_ms())
 
     def flush_all(self) -> None:
         for path in list(self.behind):

@@ -10,11 +10,12 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import to_json
 
 from stackd import __version__
+from stackd.clock import now_ms
 from stackd.core.summary import summarize
 from stackd.service import forgetting, intake
 from stackd.service.intake import Refused
 from stackd.service.stream import Streams
-from stackd.service.supervisor import StoreError, Supervisor, now_ms
+from stackd.service.supervisor import StoreError, Supervisor
 from stackd.store import damage
 from stackd.store.history import History
 

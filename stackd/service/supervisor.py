@@ -3,11 +3,11 @@
 import logging
 import os
 import sqlite3
-import time
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Literal, NamedTuple
 
+from stackd.clock import now_ms
 from stackd.core.engine import step
 from stackd.events.inbound import WHOLE_PROJECT, Event, Steered
 from stackd.events.outbound import Notice, Reply
@@ -40,10 +40,6 @@ class Handled(NamedTuple):
     reply: Reply
     project: Project
     rules: Rules
-
-
-def now_ms() -> int:
-    return time.time_ns() // 10**6
 
 
 class Supervisor:

@@ -7,10 +7,10 @@ where they are, and a command that reads them leaves a damaged one out and says 
 import json
 import logging
 import sqlite3
-import time
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from stackd.clock import now_ms
 from stackd.events.inbound import WHOLE_PROJECT
 from stackd.frames.frame import FINISHED, Frame
 from stackd.session.project import Meta
@@ -75,7 +75,7 @@ def keep_aside(sql: sqlite3.Connection, table: str, row: Row, session: object = 
     """Copy a row into `damaged`, and give a sentence about it. The original stays."""
     project = row["id"] if table == "projects" else row.get("project")
     content = json.dumps(row, default=lambda data: data.decode(errors="surrogateescape"))
-    name, now = rows.name(table, row), time.time_ns() // 10**6
+    name, now = rows.name(table, row), now_ms()
     sql.execute(
         "INSERT INTO damaged VALUES (?, ?, ?, ?, ?)", (project, session, now, name, content)
     )
@@ -148,7 +148,7 @@ class Repair:
             return
         self.said.append(keep_aside(self._sql, "projects", row))
         # Only the order of ticks matters, and the clock is past any count of events.
-        tick = time.time_ns() // 10**6
+        tick = now_ms()
         meta = Meta(tick=tick, paused_tick=tick if self._was_paused() else 0)
         query = "UPDATE projects SET meta = ? WHERE id = ?"
         self._sql.execute(query, (meta.model_dump_json(), self._project))
@@ -172,7 +172,7 @@ class Repair:
                 except Damaged:
                     sessions[name] = rows.session_in_place_of(name, row["parent"])
                 last = row["last"] if isinstance(row["last"], int) else 0
-                sessions.save(time.time_ns() // 10**6, (name, last))
+                sessions.save(now_ms(), (name, last))
 
     def _unsound_sessions(self) -> Iterator[Row]:
         for row in self._rows("sessions"):

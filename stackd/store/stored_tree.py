@@ -4,11 +4,11 @@ So an event costs the same, and the daemon is as small, however many large proje
 """
 
 import sqlite3
-import time
 from collections.abc import Iterator, Sequence
 from typing import overload
 from weakref import WeakValueDictionary
 
+from stackd.clock import now_ms
 from stackd.frames.frame import Frame
 from stackd.frames.tree import Tree
 from stackd.store import rows
@@ -120,7 +120,7 @@ class StoredTree(Tree):
         self.dirty.update(self._ids(""))
         self._sql.execute(
             "INSERT INTO archive SELECT project, id, ?, body FROM frames WHERE project = ?",
-            (time.time_ns() // 10**6, self._project),
+            (now_ms(), self._project),
         )
         self._sql.execute("DELETE FROM frames WHERE project = ?", (self._project,))
         self.frames, self._in_use, self._size = {}, WeakValueDictionary(), 0

@@ -16,6 +16,13 @@ SHOWN_BY = {
     "Continue": [FALSE_DONE],
     "See failed": ["test_failed_commands_push_a_frame_and_a_weakened_check_is_not_done"],
     "Hold a": ["test_plain_chat_is_left_alone_and_a_question_waits_for_the_user"],
+    "Show an open": [
+        "test_a_question_or_a_permission_prompt_needs_you_until_it_is_answered",
+        "test_a_question_or_a_permission_prompt_needs_you_until_its_call_ends",
+        "test_an_open_or_dismissed_question_is_not_continued",
+        "test_a_dismissed_question_and_a_provider_error_end_supervision",
+    ],
+    "Show a killed": ["test_a_host_that_is_killed_in_mid_turn_shows_as_stopped"],
     "Stop at": ["test_an_interrupt_ends_a_running_check_and_nothing_is_continued"],
     "Go on": ["test_with_a_frozen_daemon_the_agent_goes_on_after_one_wait"],
     "Take a task": [FALSE_DONE, CLAUDE_FORK],

@@ -13,6 +13,7 @@ from urllib.parse import quote
 
 from stackd import client, paths
 from stackd.client.wire import Busy, Silent
+from stackd.clock import now_ms
 from stackd.errors import UserError
 from stackd.host.bridge.mcp import Json, encode
 
@@ -29,7 +30,7 @@ Receive = Callable[[Json], None]
 
 class _Parcel:
     def __init__(self, event: Json, receive: Receive) -> None:
-        self.event = {"id": os.urandom(12).hex(), "at": int(time.time() * 1000), **event}
+        self.event = {"id": os.urandom(12).hex(), "at": now_ms(), **event}
         self.receive = receive
         self.reply: Json | None = None
 
@@ -94,7 +95,7 @@ class Link:
 
     def ask(self, event: Json, receive: Receive) -> Json | None:
         """Send the event and wait for its reply. None when none came in time."""
-        expires = int((time.time() + PATIENCE_S) * 1000)
+        expires = now_ms() + PATIENCE_S * 1000
         parcel = _Parcel({**event, "expires": expires, "late": self.down}, receive)
         self._post(parcel)
         self.flush()

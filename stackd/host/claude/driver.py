@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
+from stackd.clock import now_ms
 from stackd.errors import UserError
 from stackd.host.bridge.commands import PREFIX, SERVER
 from stackd.host.headless.activity import (
@@ -18,7 +19,6 @@ from stackd.host.headless.activity import (
     Remark,
     Said,
     Task,
-    now,
     used,
 )
 from stackd.host.headless.process import Process
@@ -65,7 +65,7 @@ class Print(Driver):
         if task.session:
             self._cost_before = self._ask("get_usage").get("session", {}).get("total_cost_usd", 0)
         for warning in self.log:
-            self.activity.put(Remark(now(), warning))
+            self.activity.put(Remark(now_ms(), warning))
         self.session, self.busy = session, True
         self._send({"type": "user", "message": {"role": "user", "content": task.text}})
 
@@ -123,7 +123,7 @@ class Print(Driver):
             case {"type": "system", "subtype": "api_retry", "retry_delay_ms": delay} as retry:
                 cause = retry.get("error_status") or retry.get("error")
                 self.delay = f"The provider failed ({cause}), with a delay of {delay / 1000:.0f} s."
-                self.activity.put(Remark(now(), f"{self.delay} Claude Code will try again."))
+                self.activity.put(Remark(now_ms(), f"{self.delay} Claude Code will try again."))
             case {"type": "control_request", "request_id": id, "request": request}:
                 self._answer(id, request)
             case {"type": "assistant" | "user", "message": {"content": blocks}} as event:
@@ -138,13 +138,13 @@ class Print(Driver):
         match block:
             case {"type": "text", "text": str(text)} if role == "assistant" and text.strip():
                 self.error = self.delay = ""
-                self.activity.put(Said(now(), text))
+                self.activity.put(Said(now_ms(), text))
             case {"type": "tool_use", "id": id, "name": name, "input": args}:
                 self.error = self.delay = ""
                 self._calls[id] = name.removeprefix(PREFIX), args
             case {"type": "tool_result", "tool_use_id": id, **result}:
                 problem = str(result.get("content")) if result.get("is_error") else None
-                self.activity.put(used(now(), *self._calls.pop(id), problem, None))
+                self.activity.put(used(now_ms(), *self._calls.pop(id), problem, None))
 
     def _take_result(self, result: dict[str, Any]) -> None:
         self.cost = round(max(0, result.get("total_cost_usd", 0) - self._cost_before), 6)
@@ -171,7 +171,7 @@ class Print(Driver):
         text = f"Permission was refused for {tool} ({subject})"
         if call not in self._denied and tool != "AskUserQuestion":
             self._denied.add(call)
-            self.activity.put(Refused(now(), text))
+            self.activity.put(Refused(now_ms(), text))
             if text not in self.refused:
                 self.refused.append(text)
 

@@ -8,11 +8,12 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from stackd.clock import now_ms
 from stackd.errors import UserError
 from stackd.host.bridge.commands import SERVER
 from stackd.host.codex import listing, wiring
 from stackd.host.codex.toml_text import inline
-from stackd.host.headless.activity import Question, Refused, Remark, Said, Task, now, used
+from stackd.host.headless.activity import Question, Refused, Remark, Said, Task, used
 from stackd.host.headless.process import Process
 from stackd.host.interface import Driver
 from stackd.text import one_line
@@ -100,7 +101,7 @@ class Exec(Driver):
                 self.busy, self.error = False, message
             case {"type": "error", "message": str(message)} if message.startswith("Reconnecting"):
                 self.delay = f"Codex was trying the provider again: {one_line(message, 200)}"
-                self.activity.put(Remark(now(), message))
+                self.activity.put(Remark(now_ms(), message))
             case {"type": "item.completed", "item": item}:
                 self.delay = ""
                 self._take_item(item)
@@ -110,9 +111,9 @@ class Exec(Driver):
         error = "failed" if failed else None
         match item:
             case {"type": "agent_message", "text": text} if text.strip():
-                self.activity.put(Said(now(), text))
+                self.activity.put(Said(now_ms(), text))
             case {"type": "error", "message": message}:
-                self.activity.put(Remark(now(), message))
+                self.activity.put(Remark(now_ms(), message))
             case {"type": "command_execution", "command": command, "exit_code": status}:
                 with suppress(ValueError):
                     command = shlex.split(command)[-1]
@@ -120,7 +121,7 @@ class Exec(Driver):
                 if failed and status is None:
                     self._refuse("bash", command)
                 else:
-                    self.activity.put(used(now(), "bash", {"command": command}, None, status))
+                    self.activity.put(used(now_ms(), "bash", {"command": command}, None, status))
             case {"type": "file_change", "changes": changes}:
                 here = f"{Path.cwd()}/"
                 files = ", ".join(change["path"].removeprefix(here) for change in changes)
@@ -128,13 +129,15 @@ class Exec(Driver):
                 if failed:
                     self._refuse("edit", files)
                 else:
-                    self.activity.put(used(now(), "edit", {"path": files}, None, None))
+                    self.activity.put(used(now_ms(), "edit", {"path": files}, None, None))
             case {"type": "mcp_tool_call", "tool": tool}:
-                self.activity.put(used(now(), tool, item.get("arguments") or {}, error, None))
+                self.activity.put(used(now_ms(), tool, item.get("arguments") or {}, error, None))
             case {"type": "collab_tool_call", "tool": tool}:
-                self.activity.put(used(now(), tool, {"title": item["prompt"] or ""}, error, None))
+                self.activity.put(
+                    used(now_ms(), tool, {"title": item["prompt"] or ""}, error, None)
+                )
 
     def _refuse(self, tool: str, subject: str) -> None:
         text = f"Codex did not allow {tool}: {one_line(subject, 200)}"
         self.refused.append(text)
-        self.activity.put(Refused(now(), text))
+        self.activity.put(Refused(now_ms(), text))

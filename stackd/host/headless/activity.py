@@ -1,6 +1,5 @@
 """What a run is given, and what the host does with it, in the same terms for every host."""
 
-import time
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -9,10 +8,6 @@ NOBODY = (
     "Nobody is there to answer in this run, so this is refused. Do not get round the refusal. "
     "Finish what can be done without it, and say what is left."
 )
-
-
-def now() -> int:
-    return int(time.time() * 1000)
 
 
 @dataclass(frozen=True)

@@ -4,10 +4,10 @@ import threading
 import uuid
 from concurrent.futures import ThreadPoolExecutor, wait
 
+from stackd.clock import now_ms
 from stackd.events.inbound import Ran
 from stackd.events.outbound import CheckReport, CheckRun, Grade
 from stackd.events.reasons import Reason
-from stackd.host.headless.activity import now
 from stackd.host.headless.clock import Clock
 from stackd.host.headless.result import Ended
 from stackd.host.headless.terms import Terms
@@ -123,4 +123,4 @@ def _record(ran: Ran) -> CheckRun:
     kept = {"command", "exit", "duration_ms", "problem", "tests", "objection"}
     fields = redact_event(ran).model_dump(include=kept)
     status = "failed" if ran.status == "aborted" else ran.status
-    return CheckRun(id=uuid.uuid4().hex, status=status, at=now(), **fields)
+    return CheckRun(id=uuid.uuid4().hex, status=status, at=now_ms(), **fields)

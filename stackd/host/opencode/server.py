@@ -15,8 +15,9 @@ from typing import Any
 from urllib.parse import quote
 
 from stackd import paths
+from stackd.clock import now_ms
 from stackd.errors import UserError
-from stackd.host.headless.activity import Refused, Remark, now
+from stackd.host.headless.activity import Refused, Remark
 from stackd.host.headless.process import Process, read_lines
 from stackd.host.interface import Driver
 from stackd.text import one_line, plural
@@ -89,7 +90,7 @@ class Server(Driver):
 
     def _note_refusal(self, permission: str, patterns: list[str]) -> None:
         text = f"Permission was refused for {permission} ({', '.join(patterns)})"
-        self.activity.put(Refused(now(), text))
+        self.activity.put(Refused(now_ms(), text))
         if text not in self.refused:
             self.refused.append(text)
 
@@ -98,7 +99,7 @@ class Server(Driver):
         hours = f" ({seconds / 3600:.3g} hours)" if seconds > 3600 else ""
         delay = plural(seconds, "second") + hours
         self.delay = f'The provider answered "{one_line(message, 200)}", with a delay of {delay}.'
-        self.activity.put(Remark(now(), f"{self.delay} OpenCode will try again."))
+        self.activity.put(Remark(now_ms(), f"{self.delay} OpenCode will try again."))
 
     def _tell(self, method: str, path: str, body: Any = None) -> None:
         """A call that may fail: what it is about may be gone, and so may the server."""

@@ -4,13 +4,13 @@ import json
 from typing import Any
 from urllib.parse import quote
 
+from stackd.clock import now_ms
 from stackd.host.headless.activity import (
     NOBODY,
     Question,
     Said,
     Task,
     Used,
-    now,
     used,
 )
 from stackd.host.opencode.server import Server, require_agent
@@ -70,7 +70,7 @@ class OpenCode1(Server):
             status = about["status"]
             self.busy = status["type"] != "idle"
             if status["type"] == "retry":
-                self._note_delay(status["message"], status["next"] - now())
+                self._note_delay(status["message"], status["next"] - now_ms())
         elif kind == "session.error":
             problem = about["error"]
             message = problem.get("data", {}).get("message") or problem["name"]

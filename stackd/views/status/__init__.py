@@ -8,6 +8,7 @@ import time
 from typing import Any
 
 from stackd.client.status import gather
+from stackd.clock import now_ms
 from stackd.errors import UserError
 from stackd.plans.saved import is_worktree
 from stackd.store import glance
@@ -17,7 +18,7 @@ from stackd.views.status import plans, sessions, summary
 
 
 def show(as_json: bool, everything: bool = False) -> str:
-    daemon, now = gather(with_sessions=as_json), time.time_ns() // 10**6
+    daemon, now = gather(with_sessions=as_json), now_ms()
     try:
         entries = _entries(daemon["pid"] is not None, now)
     except UserError as error:
