@@ -17,7 +17,7 @@ export class Baseline {
     return Boolean(this.due || this.running)
   }
 
-  /** The daemon repeats its wish in every reply. It is a new one only if it changed, or the user spoke. */
+  /** Every reply repeats `baseline`. It asks for a new run only if it changed or the user wrote. */
   hear({ baseline }: Reply, answered: Event["type"]): void {
     const spoke = answered === "user.message" || answered === "user.command"
     if (spoke || (!this.running && baseline !== this.wanted)) this.asked = false

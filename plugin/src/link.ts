@@ -13,7 +13,7 @@ const FIRST_START_MS = 15_000
 const LONGEST_RETRY_MS = 30_000
 const QUEUE_LIMIT = 1000
 
-interface Parcel {
+interface Queued {
   event: Addressed
   receive(reply: Reply): void
   arrival: PromiseWithResolvers<true>
@@ -23,7 +23,7 @@ export class Link {
   /** While the daemon is down nobody waits for it, and events queue until it is back. */
   down = false
   private readonly daemon: Daemon
-  private readonly queue: Parcel[] = []
+  private readonly queue: Queued[] = []
   /** The sessions of which the daemon has answered an event. */
   private readonly known = new Set<string>()
   private pumping = false
@@ -60,12 +60,12 @@ export class Link {
 
   /** Queues the event. `receive` gets its reply whenever that comes. */
   post(event: Addressed, receive: (reply: Reply) => void): void {
-    if (this.queue.length >= QUEUE_LIMIT) this.shed()
+    if (this.queue.length >= QUEUE_LIMIT) this.dropOldest()
     this.queue.push({ event, receive, arrival: Promise.withResolvers() })
     if (!this.pumping) void this.pump()
   }
 
-  /** Call while a reply is received. The event goes next, and who waits for that reply waits for it. */
+  /** Call from `receive`. The event is sent next, and `flush` waits for it too. */
   postFirst(event: Addressed, receive: (reply: Reply) => void): void {
     const [answered] = this.queue
     if (!answered) return
@@ -95,8 +95,8 @@ export class Link {
     this.host.show({ level: "warning", text })
   }
 
-  /** The first parcel may be in flight, and a session's opening carries its environment. */
-  private shed(): void {
+  /** Spares the first event, which may be in flight, and every `session.opened`. */
+  private dropOldest(): void {
     const index = this.queue.findIndex((p, i) => i > 0 && p.event.type !== "session.opened")
     if (index > 0) this.queue.splice(index, 1)[0]?.arrival.resolve(true)
   }
@@ -104,23 +104,23 @@ export class Link {
   private async pump(): Promise<void> {
     this.pumping = true
     let failures = 0
-    for (let parcel = this.queue[0]; parcel && !this.closed; parcel = this.queue[0]) {
+    for (let queued = this.queue[0]; queued && !this.closed; queued = this.queue[0]) {
       try {
-        await this.deliver(parcel)
+        await this.deliver(queued)
         this.queue.shift()
-        parcel.arrival.resolve(true)
+        queued.arrival.resolve(true)
         failures = 0
-        // A daemon that only limps along must not make the host wait again and again.
+        // Only once it has caught up, or a slow daemon would hold the host again and again.
         if (this.down && this.queue.length === 0) this.recovered()
       } catch (error) {
         this.trouble = describe(error)
-        await this.mend(error, failures++)
+        await this.retryLater(error, failures++)
       }
     }
     this.pumping = false
   }
 
-  private async deliver({ event, receive }: Parcel): Promise<void> {
+  private async deliver({ event, receive }: Queued): Promise<void> {
     const sent = { ...event, follows: this.known.has(event.session) }
     const { status, body } = await this.daemon.request<Reply>("/v1/events", 2 * PATIENCE_MS, sent)
     if (status === 503) throw new Unavailable(body.error)
@@ -133,7 +133,7 @@ export class Link {
     }
   }
 
-  private async mend(error: unknown, failures: number): Promise<void> {
+  private async retryLater(error: unknown, failures: number): Promise<void> {
     if (failures > 1) this.giveUp()
     if (failures > 0) {
       const delay = Math.min(100 * 3 ** failures, LONGEST_RETRY_MS)

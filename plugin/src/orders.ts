@@ -7,7 +7,7 @@ import type { Waited, Workspace } from "./workspace.ts"
 const BACKGROUND_POLL_MS = 250
 
 /** What only the host can do for an order. */
-export interface Hands {
+export interface HostActions {
   /** The host's own signal for Esc. */
   signal?: AbortSignal
   /** Asks the host's permission for each command, and each folder outside the project. */
@@ -28,32 +28,36 @@ export async function carryOut(
   order: RunCheck | AskPermission | Wait,
   workspace: Workspace,
   session: string,
-  hands: Hands,
+  actions: HostActions,
   signal: AbortSignal,
 ): Promise<Event> {
   const { ref } = order
   if (order.do === "permit") {
     const folders = order.outside?.length ? await workspace.outside(order.outside) : []
-    const allowed = folders && (await hands.permit?.(order.commands, folders).catch(() => false))
+    const allowed = folders && (await actions.permit?.(order.commands, folders).catch(() => false))
     return { type: "permit.answered", ref, allowed: allowed === true }
   }
-  await hands.starting?.(order)
+  await actions.starting?.(order)
   if (order.do === "check") {
     return { ...(await workspace.check(order, signal)), type: "check.finished", ref }
   }
   const waited =
     order.until === "command"
       ? await workspace.wait(order, signal)
-      : await wait(order, hands, signal)
+      : await wait(order, actions, signal)
   const { files } = await workspace.scan(session)
   return { ...waited, type: "wait.finished", ref, files }
 }
 
-async function wait({ until, seconds }: Wait, hands: Hands, signal: AbortSignal): Promise<Waited> {
+async function wait(
+  { until, seconds }: Wait,
+  actions: HostActions,
+  signal: AbortSignal,
+): Promise<Waited> {
   const deadline = performance.now() + seconds * 1000
   const left = () => deadline - performance.now()
   while (!signal.aborted && left() > 0) {
-    if (until === "background" && !(await hands.background?.())) return { status: "passed" }
+    if (until === "background" && !(await actions.background?.())) return { status: "passed" }
     await sleep(until === "background" ? Math.min(BACKGROUND_POLL_MS, left()) : left(), signal)
   }
   return { status: signal.aborted ? "aborted" : "elapsed" }

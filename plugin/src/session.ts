@@ -2,7 +2,7 @@
 
 import { Baseline } from "./baseline.ts"
 import type { Host } from "./host.ts"
-import { announce, carryOut, type Hands } from "./orders.ts"
+import { announce, carryOut, type HostActions } from "./orders.ts"
 import type { Outbox } from "./outbox.ts"
 import type { Event, Message, Reply, SessionOpened, View } from "./protocol.ts"
 import { Questions } from "./questions.ts"
@@ -31,7 +31,7 @@ export interface Shared {
 }
 
 export class Session {
-  /** The session's level is `auto`, by the daemon's last word. */
+  /** The session's level is `auto`, according to the daemon's last reply. */
   supervised = false
   /** The running turn must end before its next request to the model. */
   halted = false
@@ -46,7 +46,7 @@ export class Session {
   private cancel = new AbortController()
   private readonly asking = new Set<Promise<unknown>>()
   private readonly baseline = new Baseline()
-  /** The user's last message: `told` once it is in the outbox, and the `signal` that it began. */
+  /** The user's last message. `told` resolves once it is queued; `since` aborts at the next. */
   private message: { told: Promise<void>; since: AbortSignal } | undefined
 
   constructor(
@@ -68,9 +68,9 @@ export class Session {
   }
 
   /** Sends an event and carries out checks, permits and waits. Undefined when nothing answered. */
-  ask(event: Event, hands: Hands = {}, since = this.signal): Promise<Reply | undefined> {
-    const signal = hands.signal ? AbortSignal.any([since, hands.signal]) : since
-    return this.aheadOfMessages(this.follow(event, hands, signal))
+  ask(event: Event, actions: HostActions = {}, since = this.signal): Promise<Reply | undefined> {
+    const signal = actions.signal ? AbortSignal.any([since, actions.signal]) : since
+    return this.beforeNextMessage(this.follow(event, actions, signal))
   }
 
   /** Cancels checks and waits, and lets the daemon hear of that before anything newer. */
@@ -80,7 +80,7 @@ export class Session {
     if (this.asking.size > 0) await within(CANCEL_MS, Promise.allSettled(this.asking))
   }
 
-  /** Cancels checks and waits without a word, because a newer message has made them moot. */
+  /** Cancels checks and waits without telling the daemon, because a new message replaces them. */
   supersede(): Promise<void> {
     this.cancel.abort(SUPERSEDED)
     return this.interrupt()
@@ -97,8 +97,8 @@ export class Session {
   }
 
   /** The words after `/stack`. The reply has `text` to show, and may order a prompt or continue. */
-  async command(text: string, hands?: Hands): Promise<Reply> {
-    const reply = await this.ask({ type: "user.command", text: clip(text, TEXT_LIMIT) }, hands)
+  async command(text: string, actions?: HostActions): Promise<Reply> {
+    const reply = await this.ask({ type: "user.command", text: clip(text, TEXT_LIMIT) }, actions)
     return reply ?? { text: "The stackd daemon does not answer. `stackd doctor` can tell why." }
   }
 
@@ -134,13 +134,18 @@ export class Session {
   }
 
   /** The result of a `stack_*` tool. */
-  async tool(name: string, args: unknown, call: string | undefined, hands: Hands): Promise<string> {
+  async tool(
+    name: string,
+    args: unknown,
+    call: string | undefined,
+    actions: HostActions,
+  ): Promise<string> {
     const since = this.signal
     await this.top.saving
     const { files } = NEEDS_FILES.has(name) ? await this.shared.workspace.scan(this.id) : {}
     const given = args && typeof args === "object" && !Array.isArray(args) ? { ...args } : {}
     const event: Event = { type: "tool.called", name, args: given, call: call || undefined, files }
-    const reply = await this.ask(event, hands, since)
+    const reply = await this.ask(event, actions, since)
     return reply ? (reply.text ?? "Cancelled, because a new message has arrived.") : NO_ANSWER
   }
 
@@ -150,11 +155,15 @@ export class Session {
   }
 
   /** The text to continue with, if any. `since` is `signal` as it was when the turn ended. */
-  turnEnded(turn: Turn, hands: Hands = {}, since = this.signal): Promise<string | undefined> {
-    return this.aheadOfMessages(this.reportEnd(turn, hands, since))
+  turnEnded(
+    turn: Turn,
+    actions: HostActions = {},
+    since = this.signal,
+  ): Promise<string | undefined> {
+    return this.beforeNextMessage(this.reportEnd(turn, actions, since))
   }
 
-  private async reportEnd(turn: Turn, hands: Hands, since: AbortSignal) {
+  private async reportEnd(turn: Turn, actions: HostActions, since: AbortSignal) {
     const untilNextMessage = this.signal
     this.questions.clear()
     const { files, changed } = await this.filesAtStop()
@@ -166,13 +175,13 @@ export class Session {
       if (since.aborted && stopped) return undefined
       this.halted = false
       const event: Event = { ...turn, type: "turn.ended", text, files, changed, saved, unsaved }
-      return this.ask(event, hands, since)
+      return this.ask(event, actions, since)
     }
     const putOff = Boolean(this.checkpoints?.may_wait) && stopped && !this.opened.parent
     let reply = await report(putOff)
     if (reply?.checkpoints?.needed) reply = await report(false)
     else if (putOff) this.saveMeanwhile()
-    const cancelled = since.aborted || hands.signal?.aborted
+    const cancelled = since.aborted || actions.signal?.aborted
     return reply?.order?.do === "continue" && !cancelled ? reply.order.text : undefined
   }
 
@@ -211,7 +220,7 @@ export class Session {
   /** Runs the checks at the start. If a message cancels that, the daemon may want it again. */
   private async measure(signal: AbortSignal | undefined, since: AbortSignal): Promise<void> {
     const { host, outbox, workspace } = this.shared
-    const starting: Hands["starting"] = (order) => {
+    const starting: HostActions["starting"] = (order) => {
       if (order.do === "check") host.show({ level: "info", text: announce(order) }, this.id)
     }
     await this.baseline.measure(async () => {
@@ -228,8 +237,8 @@ export class Session {
     if (this.baseline.open) await this.measure(signal, message.since)
   }
 
-  /** A message of the user's waits for it, or the end of one turn could be taken for the next's. */
-  private aheadOfMessages<T>(work: Promise<T>): Promise<T> {
+  /** Makes the user's next message wait for `work`, so that events of two turns do not mix. */
+  private beforeNextMessage<T>(work: Promise<T>): Promise<T> {
     const tracked = work.finally(() => this.asking.delete(tracked))
     this.asking.add(tracked)
     return tracked
@@ -255,10 +264,10 @@ export class Session {
     return await this.shared.workspace.save(this.id, checkpoints, signal)
   }
 
-  private async follow(event: Event, hands: Hands, signal: AbortSignal) {
+  private async follow(event: Event, actions: HostActions, signal: AbortSignal) {
     let reply = await this.exchange(event)
     while (reply?.order && "ref" in reply.order) {
-      const answer = await carryOut(reply.order, this.shared.workspace, this.id, hands, signal)
+      const answer = await carryOut(reply.order, this.shared.workspace, this.id, actions, signal)
       reply = signal.reason === SUPERSEDED ? {} : await this.exchange(answer)
     }
     return reply

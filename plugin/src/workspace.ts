@@ -1,5 +1,5 @@
 // Asks the workspace process (stackd/workspace), which reads the files and runs the checks.
-// Without an answer the host goes on, and each method gives the result that claims the least.
+// Without an answer the host goes on, and no method reports a pass or unchanged files.
 
 import { type Answer, Child } from "./child.ts"
 import type { Host } from "./host.ts"
@@ -143,7 +143,7 @@ export class Workspace {
     return this.resultOf(request, answer)
   }
 
-  /** A user's command is never sent twice, and its cancellation is not long waited for. */
+  /** Sends a long request, such as a check. It is never retried, and `signal` cancels it. */
   private async run<T>(request: Request, seconds: number, signal: AbortSignal) {
     if (signal.aborted || !this.isUp()) return undefined
     const answered = this.send(request, seconds * 1000 + this.patience, signal)

@@ -62,7 +62,7 @@ class Driver(ABC):
     @property
     @abstractmethod
     def log(self) -> list[str]:
-        """Its last complaints."""
+        """The last lines of its standard error."""
 
 
 class Host(ABC):

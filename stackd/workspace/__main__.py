@@ -19,7 +19,7 @@ def main() -> None:
     from stackd.workspace.server import Server
 
     Server(Workspace(sys.argv[1])).serve()
-    # Every answer is flushed, and a thread that still waits for git is of no use now.
+    # Do not wait for a thread that is stuck in git. Every answer has been flushed.
     os._exit(0)
 
 

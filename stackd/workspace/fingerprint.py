@@ -32,7 +32,7 @@ class Fingerprint:
         self.value: str | None = None
         """The result of the last look, which is None if that failed."""
         self.snapshot: Snapshot | None = None
-        """The files as they count: with what checks left behind put back."""
+        """The files, without the changes that checks have made."""
         self.actual: Snapshot = {}
         """The files as they are."""
         self._sum = 0
@@ -44,7 +44,7 @@ class Fingerprint:
         self._edits = self._commands = 0
         # When an edit tool last wrote each path. These count even where git ignores them.
         self._written: dict[str, int] = {}
-        # What a check left at each path, and what that counts as.
+        # For each path that a check wrote: the content that it left, and the content before.
         self._leftovers: dict[str, tuple[str, str]] = {}
         self._contents = Contents(self.root)
         self._lock = threading.RLock()
@@ -68,13 +68,13 @@ class Fingerprint:
                 return self.scan()
             return self._settle(self._with(self.actual, self._contents.ids(inside)))
 
-    def disturbed(self) -> None:
+    def note_command(self) -> None:
         """Note that a step may have written anywhere."""
         self._commands += 1
 
     @contextmanager
-    def aside(self) -> Iterator[None]:
-        """Surround a check on files just scanned. What it leaves counts as what was there."""
+    def ignoring_output(self) -> Iterator[None]:
+        """Wrap a check, after a scan, so that files which it writes do not count as changes."""
         with self._lock:
             before, counted = self.actual, self.snapshot
             edits, commands = self._edits, self._commands
@@ -130,7 +130,7 @@ class Fingerprint:
         return self._with(self._committed, ids)
 
     def _repository(self, prefix: str) -> Repository | None:
-        """None where git cannot read the folder at all. One bad moment fails the scan instead."""
+        """The repository at `prefix`, or None if git cannot open one there."""
         folder = Path(self.root, prefix)
         if folder.is_symlink() or not is_work_tree(folder):
             return None

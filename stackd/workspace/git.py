@@ -1,4 +1,4 @@
-"""Asks git which files it vouches for and which have to be read. Never writes to a repository."""
+"""Asks git which files may differ from the last commit. Never writes to a repository."""
 
 import os
 import re

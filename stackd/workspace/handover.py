@@ -46,14 +46,14 @@ class Passes:
     """
 
     def __init__(self, folder: Folder | None) -> None:
-        self.doubts = 0
+        self.drops = 0
         """How often the passes were dropped."""
         self._folder = folder
         self._lock = threading.Lock()
 
     def drop(self) -> None:
         with self._lock:
-            self.doubts += 1
+            self.drops += 1
             if self._folder:
                 Path(self._folder, _PASSED).unlink(missing_ok=True)
 
@@ -61,13 +61,13 @@ class Passes:
         with self._lock:
             self._set(command, passes=False)
 
-    def add(self, command: str, doubts: int, files: str) -> None:
-        """Note a pass, unless the passes were dropped since `doubts` was read."""
+    def add(self, command: str, drops: int, files: str) -> None:
+        """Note a pass, unless the passes were dropped since `drops` was read."""
         with self._lock:
             if self._folder:
                 with suppress(OSError):
                     _replace(Path(self._folder, _FILES), files)
-            self._set(command, passes=doubts == self.doubts)
+            self._set(command, passes=drops == self.drops)
 
     def _set(self, command: str, passes: bool) -> None:
         if not self._folder:

@@ -39,7 +39,7 @@ class Workspace:
         return {"project": _text(self._root), "folder": _text(folder), "run": self._run}
 
     def scan(self, session: str, at: str) -> Result:
-        result: Result = {"files": self._saw(self._files.scan())}
+        result: Result = {"files": self._note_fingerprint(self._files.scan())}
         new_turn = at == "message" and session in self._stopped
         if new_turn or self._starts.get(session) is None:
             self._starts[session] = self._files.snapshot
@@ -64,21 +64,25 @@ class Workspace:
         written = [] if error else [self._locate(path) for path in paths]
         files = None
         if written:
-            files = self._saw(self._files.edited(written))
+            files = self._note_fingerprint(self._files.edited(written))
         elif writes:
-            self._files.disturbed()
+            self._files.note_command()
             if tool == "bash":
                 # Only the files can tell whether a repeated command is stagnation.
-                files = self._saw(self._files.scan()) if hash(text) in self._recent else None
+                files = (
+                    self._note_fingerprint(self._files.scan())
+                    if hash(text) in self._recent
+                    else None
+                )
                 self._recent.append(hash(text))
         read_only = tool == "bash" and not writes
         return {"paths": [_text(path) for path in written], "read_only": read_only, "files": files}
 
     def save(self, task: str, session: str, at: str, protect: list[str]) -> Result:
-        """Call after a scan. While nothing can have been written, the last answer stands."""
+        """Save a checkpoint, after a scan. If nothing can have changed, give the last one."""
         from stackd.workspace.checkpoints import Checkpoints
 
-        state = (task, at, protect, self._passes.doubts)
+        state = (task, at, protect, self._passes.drops)
         if self._last_save and self._last_save[0] == state:
             return self._last_save[1]
         number = 0 if at == "start" else None
@@ -98,19 +102,19 @@ class Workspace:
 
         self._passes.remove(command)  # In case the process dies before the check ends.
         # Without this scan, an edit since the last one would be taken for the check's output.
-        before = self._saw(self._files.scan())
-        doubts, files = self._passes.doubts, self._files.actual
-        with self._files.aside():
+        before = self._note_fingerprint(self._files.scan())
+        drops, files = self._passes.drops, self._files.actual
+        with self._files.ignoring_output():
             ran = proving.run(command, self._root, seconds, cancel, **how)
         if ran["status"] == "passed" and self._files.source_changed_since(files):
             # The check, or the user, changed the source meanwhile. The pass was for other files.
-            with self._files.aside():
+            with self._files.ignoring_output():
                 ran = proving.run(command, self._root, seconds, cancel, **how)
-        after = self._saw(self._files.value)
+        after = self._note_fingerprint(self._files.value)
         audit = ran.get("audit") or {}
         sound = ran["status"] == "passed" and not (audit.get("weakened") or audit.get("problem"))
         if sound and before is not None and after == before:
-            self._passes.add(command, doubts, self._files.actual_value)
+            self._passes.add(command, drops, self._files.actual_value)
         else:
             self._passes.remove(command)
         return {**ran, "wrote": self._files.actual != files}
@@ -124,7 +128,7 @@ class Workspace:
             ran = shell.run(command, self._root, left, cancel, pipefail=False)
             self._passes.drop()
             if may_write("bash", command):
-                self._files.disturbed()
+                self._files.note_command()
             output = ran["output"] or ran["problem"] or output
             if ran["status"] in ("passed", "not_found"):
                 return {"status": ran["status"], "output": ran["output"] or ran["problem"]}
@@ -143,9 +147,9 @@ class Workspace:
     def missed_a_step(self) -> None:
         """A step could not be taken in, so anything may have been written."""
         self._passes.drop()
-        self._files.disturbed()
+        self._files.note_command()
 
-    def _saw(self, value: str | None) -> str | None:
+    def _note_fingerprint(self, value: str | None) -> str | None:
         if value is None or value != self._value:
             self._passes.drop()
         self._value = value

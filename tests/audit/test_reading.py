@@ -143,5 +143,5 @@ def test_a_renamed_test_is_told_from_another_that_looks_like_it(root):
     now = text % ("half", "half", 2) + text % ("thrice", "scale", 12)
     files = changed(root, {"t.py": text % ("twice", "scale", 8)}, {"t.py": now})
     edits = Edits(files, {"t.py": ownfiles.Own("tests")}, [])
-    assert edits.heir("t.py::test_twice", ["t.py::test_half"]) is None
-    assert edits.heir("t.py::test_twice", ["t.py::test_thrice"]) == "t.py::test_thrice"
+    assert edits.successor("t.py::test_twice", ["t.py::test_half"]) is None
+    assert edits.successor("t.py::test_twice", ["t.py::test_thrice"]) == "t.py::test_thrice"

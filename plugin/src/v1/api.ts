@@ -45,7 +45,7 @@ function subcommandOf(words: string[]): string | undefined {
 /** Plain `opencode run`, which exits as soon as its session is idle. */
 export const HEADLESS = subcommandOf(process.argv.slice(2)) === "run"
 
-/** What the person typed. */
+/** What the person typed, without the quotes that `opencode run` adds. */
 export function typed(text: string): string {
   return HEADLESS ? unquote(text) : text
 }

@@ -2,7 +2,7 @@
 
 import { HEADLESS, type Part, typed } from "./api.ts"
 import type { Chat } from "./chat.ts"
-import { MARK, sameVoice } from "./continuation.ts"
+import { MARK, sameAgent } from "./continuation.ts"
 
 export const COMMAND = {
   template: "$ARGUMENTS",
@@ -36,7 +36,7 @@ export async function runCommand(chat: Chat, words: string, parts: Part[]): Prom
     if (text) supervisor.host.show({ level: "info", text })
   } else if (text) {
     const shown = [{ type: "text" as const, text, ignored: true, metadata: MARK }]
-    await client.session.prompt({ path, body: { ...sameVoice(chat), noReply: true, parts: shown } })
+    await client.session.prompt({ path, body: { ...sameAgent(chat), noReply: true, parts: shown } })
   }
   // `opencode run` exits only when it hears "idle", which this makes the host say.
   if (HEADLESS) await client.session.abort({ path })

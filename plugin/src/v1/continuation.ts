@@ -10,8 +10,8 @@ const LOOK_MS = 50
 /** Our messages are known by this mark on a stored part, never by their text. */
 export const MARK = { stackd: true }
 
-/** Without these the host falls back to its default agent, which may be allowed more. */
-export function sameVoice({ user }: Chat) {
+/** The turn's agent and model. Without them the host uses its default agent, which may do more. */
+export function sameAgent({ user }: Chat) {
   if (!user) return {}
   const { variant, ...model } = user.model
   return { agent: user.agent, model, variant, system: user.system }
@@ -30,7 +30,7 @@ export async function sendContinuation(
   const { requests } = chat
   const over = () => signal.aborted || chat.requests > requests
   const parts = [{ id: newId("prt"), type: "text" as const, text, metadata: MARK }]
-  const body = { ...sameVoice(chat), messageID: newId("msg"), parts }
+  const body = { ...sameAgent(chat), messageID: newId("msg"), parts }
   let error = ""
   for (const send of [!handed, true]) {
     if (over()) return

@@ -1,6 +1,6 @@
 // The end of a turn, by whichever way the host reports it. One turn gets one decision.
 
-import { announce, type Hands } from "../orders.ts"
+import { announce, type HostActions } from "../orders.ts"
 import type { Turn } from "../reports.ts"
 import { type Entry, HEADLESS, isAssistant } from "./api.ts"
 import type { Chat } from "./chat.ts"
@@ -41,7 +41,7 @@ export async function decide(
   chat.settled = chat.requests
   if (isAssistant(last)) chat.count(last)
   const { directory, supervisor } = chat.app
-  const hands: Hands = {
+  const actions: HostActions = {
     background: () => chat.background,
     starting(order) {
       chat.holding = true
@@ -52,7 +52,7 @@ export async function decide(
     },
   }
   try {
-    const text = await chat.session.turnEnded({ ...turnOf(chat, last), ...ending }, hands, since)
+    const text = await chat.session.turnEnded({ ...turnOf(chat, last), ...ending }, actions, since)
     return chat.parent || chat.arriving ? undefined : text
   } finally {
     if (chat.holding && !chat.busy) showStatus(directory, chat.id, "idle")

@@ -52,7 +52,7 @@ export class Channel {
     return caughtUp
   }
 
-  /** The event stream has brought a mark back. */
+  /** Call when the marker that `catchUp` sent arrives on the event stream. */
   marked(id: string): void {
     this.silent = false
     this.answer(id)

@@ -14,7 +14,7 @@ import { hookTools } from "./tools.ts"
 import { hookUser } from "./user.ts"
 
 // A private server is killed three seconds after it is asked to stop.
-const LAST_WORDS_MS = 2000
+const CLOSING_MS = 2000
 const PRINT_LOGS = process.env.OPENCODE_PRINT_LOGS === "1" || process.argv.includes("--print-logs")
 
 function print(line: string): void {
@@ -48,7 +48,7 @@ async function start(ctx: Context, stream: AbortSignal): Promise<() => Promise<v
   )
   return supervisor.guard("cleanup", async () => {
     await adapter.interrupt()
-    await within(LAST_WORDS_MS, stops.settle())
+    await within(CLOSING_MS, stops.settle())
     await supervisor.close()
   })
 }

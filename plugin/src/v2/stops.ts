@@ -1,7 +1,7 @@
 // Reports the end of each turn, and starts the next one when the daemon says so.
 
 import { deniesEveryEdit } from "../agents.ts"
-import type { Hands } from "../orders.ts"
+import type { HostActions } from "../orders.ts"
 import type { Turn } from "../reports.ts"
 import { describe } from "../util.ts"
 import type { Adapter, Tracked } from "./adapter.ts"
@@ -60,7 +60,7 @@ export class Stops {
     void decided.then(() => this.deciding.delete(decided))
   }
 
-  /** On a host that has the idle hook, the turn has been reported by now. */
+  /** Reports a finished turn on a host that has no idle hook. */
   async succeeded(tracked: Tracked): Promise<void> {
     if (this.hookFired || !tracked.step || tracked.inbox.size > 0) return
     if (!this.warned) {
@@ -91,7 +91,7 @@ export class Stops {
   private async decide(tracked: Tracked, turn: Turn, since: AbortSignal, wake: boolean) {
     const { ctx, channel } = this.adapter
     const { session, inbox } = tracked
-    const hands: Hands = {
+    const actions: HostActions = {
       permit: new Permission(ctx, { sessionID: session.id, agent: turn.agent }).permit,
       // A job that ends leaves a message in the inbox, and the host then runs another turn.
       background() {
@@ -99,7 +99,7 @@ export class Stops {
         return turn.background ?? 0
       },
     }
-    const text = await session.turnEnded(turn, hands, since)
+    const text = await session.turnEnded(turn, actions, since)
     if (!text) return
     await channel.catchUp()
     if (since.aborted) return

@@ -62,8 +62,8 @@ export async function hookTools(adapter: Adapter): Promise<void> {
         const tracked = await adapter.open(call.sessionID)
         running.delete(key(call))
         const since = tracked.session.signal
-        const hands = { signal: call.signal, permit: permission.permit }
-        const result = await tracked.session.tool(name, input, call.id, hands)
+        const actions = { signal: call.signal, permit: permission.permit }
+        const result = await tracked.session.tool(name, input, call.id, actions)
         // Or the next request would go out without the message that cancelled this call.
         if (since.aborted && tracked.arrival) await within(ARRIVAL_MS, tracked.arrival.promise)
         return result

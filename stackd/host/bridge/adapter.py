@@ -1,4 +1,4 @@
-"""From a host's hooks and tool calls to its sessions, as far as the hosts agree.
+"""Passes a host's hooks and tool calls to its sessions: the part that is alike on every host.
 
 A host's package has `adapter.Adapter`, a subclass that fills in the abstract methods. A hook named
 `PostToolUse` goes to `on_post_tool_use`, so a subclass adds or changes an event by such a method.
@@ -124,10 +124,10 @@ class Adapter(ABC):
 
     def transcript(self, hook: Hook) -> Transcript | None:
         """The hook's session's transcript. It is kept, and read on from where it stopped."""
-        return self.following(hook.session, hook.text("transcript_path"))
+        return self.follow_transcript(hook.session, hook.text("transcript_path"))
 
-    def left(self, session: Session) -> None:
-        """The user pressed Esc, or the host is exiting."""
+    def abort_turn(self, session: Session) -> None:
+        """End the turn and its checks, as the user pressed Esc or the host is exiting."""
         session.interrupt()
         if session.running and not session.halted:
             session.turn_ended(Cancel(), finish="aborted")
@@ -135,15 +135,15 @@ class Adapter(ABC):
     # The events that hosts share.
 
     def on_session_start(self, hook: Hook) -> Json:
-        """Only a compaction matters: its notes can go out here."""
+        """After a compaction, tell the agent of its frames again. Other starts need nothing."""
         if hook.text("source") != "compact":
             return {}
         hook.session.tell("compaction", phase="finished")
-        return self.onward(hook)
+        return self.before_model(hook)
 
     def on_user_prompt_submit(self, hook: Hook) -> Json:
         session, text, said = hook.session, hook.text("prompt"), ""
-        self.count(hook, final=True)
+        self.read_transcript(hook, final=True)
         if not self.is_users(hook) or (not session.parent and text.strip() in self._scheduled):
             return {}
         # A run's task is all task, however it begins.
@@ -156,7 +156,7 @@ class Adapter(ABC):
             text = order["text"]
             said = f"[stackd] stackd has taken that command, and runs its checks. Your task: {text}"
         session.user_message(text)
-        answer = self.onward(hook, said)
+        answer = self.before_model(hook, said)
         if session.halted:
             return {"decision": "block", "reason": self._take_notices(session) or HALTED}
         return answer
@@ -165,7 +165,7 @@ class Adapter(ABC):
         session = hook.session
         if not (self.is_ours(hook) or session.halted or session.top.halted):
             step = self.step(hook)
-            if step["tool"] in ("other", "subagent") and self._poses_as_user(hook):
+            if step["tool"] in ("other", "subagent") and self._sends_stack_command(hook):
                 return denial(hook, _USERS_ONLY)
             if step["tool"] == "bash" and (refusal := session.refusal(step["input"])):
                 return denial(hook, refusal)
@@ -187,17 +187,17 @@ class Adapter(ABC):
     def on_post_tool_use(self, hook: Hook) -> Json:
         """The transcript is read first. To report todos, do so and then call this."""
         self._replied.add(hook.session.id)
-        self.count(hook)
+        self.read_transcript(hook)
         if not self.is_ours(hook):
             hook.session.step(**self.step(hook))
-        return self.onward(hook)
+        return self.before_model(hook)
 
     def on_stop(self, hook: Hook) -> Json:
         session = hook.session
-        self.count(hook, final=True)
+        self.read_transcript(hook, final=True)
         # A host may write a reply to its transcript only after the hook.
         if session.id in self._replied - self._counted and not session.parent:
-            self._lose_count(session)
+            self._warn_tokens_uncounted(session)
         self._replied.add(session.id)
         if session.halted:
             session.running = False
@@ -209,8 +209,8 @@ class Adapter(ABC):
         return self.on_stop(hook) if hook.session.parent else {}
 
     def on_interrupt(self, hook: Hook) -> Json:
-        self.count(hook, final=True)
-        self.left(hook.session)
+        self.read_transcript(hook, final=True)
+        self.abort_turn(hook.session)
         return {}
 
     # For those methods to use.
@@ -225,7 +225,7 @@ class Adapter(ABC):
     def is_ours(self, hook: Hook) -> bool:
         return hook.text("tool_name").startswith(PREFIX)
 
-    def onward(self, hook: Hook, said: str = "") -> Json:
+    def before_model(self, hook: Hook, said: str = "") -> Json:
         """The answer to a hook after which the model is asked: its notes, or the turn's end."""
         notes = "\n\n".join(filter(None, [said, hook.session.before_request(hook.cancel)]))
         if hook.session.halted or hook.session.top.halted:
@@ -233,13 +233,15 @@ class Adapter(ABC):
         context = {"hookEventName": hook.event, "additionalContext": notes}
         return {"hookSpecificOutput": context} if notes else {}
 
-    def following(self, session: Session, path: str, from_start: bool = False) -> Transcript | None:
+    def follow_transcript(
+        self, session: Session, path: str, from_start: bool = False
+    ) -> Transcript | None:
         with self._reading:
             if path and (session.id, path) not in self._transcripts:
                 self._transcripts[session.id, path] = Transcript(path, from_start)
             return self._transcripts.get((session.id, path))
 
-    def count(self, hook: Hook, final: bool = False) -> None:
+    def read_transcript(self, hook: Hook, final: bool = False) -> None:
         """Give the transcript's new lines to `read`. With `final`, no limit ends the turn."""
         session = hook.session
         with self._reading:
@@ -248,7 +250,7 @@ class Adapter(ABC):
                 try:
                     usage = self.read(session, line)
                 except (AttributeError, LookupError, TypeError, ValueError):
-                    self._lose_count(session)
+                    self._warn_tokens_uncounted(session)
                     continue
                 if usage:
                     self._counted.add(session.id)
@@ -263,7 +265,7 @@ class Adapter(ABC):
     ) -> Session:
         """The session, or that subagent of it, announced to the daemon on first use.
 
-        A server that has heard only of the subagent does not open its caller, which is another's.
+        A subagent's caller is not announced here, as another server may be in charge of it.
         """
         with self._lock:
             top = self.sessions.get(id) or self._make(id, self._project(directory), None)
@@ -341,11 +343,11 @@ class Adapter(ABC):
 
     def close(self) -> None:
         for session in reversed(list(self.sessions.values())):
-            self.left(session)
+            self.abort_turn(session)
         self.link.flush()
 
-    def _poses_as_user(self, hook: Hook) -> bool:
-        """Some of a host's tools schedule or send a prompt, whose hook is just as a user's."""
+    def _sends_stack_command(self, hook: Hook) -> bool:
+        """True if this call sends or schedules `/stack`, which would pass for the user's own."""
         if hook.text("tool_name").startswith("mcp__"):
             return False
         given = hook.json("tool_input")
@@ -370,7 +372,7 @@ class Adapter(ABC):
         texts = [*self._notices.pop("", []), *self._notices.pop(session.top.id, [])]
         return printable("\n".join(f"stackd: {text}" for text in texts))
 
-    def _lose_count(self, session: Session) -> None:
+    def _warn_tokens_uncounted(self, session: Session) -> None:
         if session.top.id not in self._uncounted:
             self._uncounted.add(session.top.id)
             self.show(

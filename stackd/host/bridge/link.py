@@ -28,7 +28,7 @@ _log = logging.getLogger(__name__)
 Receive = Callable[[Json], None]
 
 
-class _Parcel:
+class _Queued:
     def __init__(self, event: Json, receive: Receive) -> None:
         self.event = {"id": os.urandom(12).hex(), "at": now_ms(), **event}
         self.receive = receive
@@ -36,7 +36,7 @@ class _Parcel:
 
 
 def outage_marker() -> Path:
-    """It tells a hook that is a process of its own that the wait has been paid."""
+    """A file that exists while the daemon is down, so that one-off hooks do not wait for it."""
     return paths.state_dir() / "silent"
 
 
@@ -57,7 +57,7 @@ class Link:
         self.down = False
         """While the daemon is down nobody waits for it, and events queue until it is back."""
         self._on_outage, self._lease = on_outage, lease
-        self._queue: deque[_Parcel] = deque()
+        self._queue: deque[_Queued] = deque()
         self._changed = threading.Condition()
         self._known: set[tuple[str, str]] = set()
         self._trouble = ""
@@ -86,24 +86,24 @@ class Link:
 
     def tell(self, event: Json, receive: Receive) -> None:
         """Queue the event. `receive` gets its reply whenever that comes, in another thread."""
-        self._post(_Parcel(event, receive))
+        self._post(_Queued(event, receive))
 
     def tell_first(self, event: Json, receive: Receive) -> None:
         """Call from a `receive`. The event goes next."""
         with self._changed:
-            self._queue.insert(1, _Parcel(event, receive))
+            self._queue.insert(1, _Queued(event, receive))
 
     def ask(self, event: Json, receive: Receive) -> Json | None:
         """Send the event and wait for its reply. None when none came in time."""
         expires = now_ms() + PATIENCE_S * 1000
-        parcel = _Parcel({**event, "expires": expires, "late": self.down}, receive)
-        self._post(parcel)
+        queued = _Queued({**event, "expires": expires, "late": self.down}, receive)
+        self._post(queued)
         self.flush()
         with self._changed:
-            if parcel.reply is None or parcel.event["late"]:
-                parcel.event["late"] = True
+            if queued.reply is None or queued.event["late"]:
+                queued.event["late"] = True
                 return None
-            return parcel.reply
+            return queued.reply
 
     def flush(self) -> None:
         """Wait until all that is queued has been answered, unless the daemon is down."""
@@ -111,14 +111,14 @@ class Link:
             if not self._changed.wait_for(lambda: self.down or not self._queue, PATIENCE_S):
                 self._give_up()
 
-    def _post(self, parcel: _Parcel) -> None:
+    def _post(self, queued: _Queued) -> None:
         with self._changed:
             if len(self._queue) >= _QUEUE_LIMIT:
                 # The first may be in flight, and a session's opening carries its environment.
                 waiting = list(self._queue)[1:]
                 spare = (p for p in waiting if p.event["type"] != "session.opened")
                 self._queue.remove(next(spare, waiting[0]))
-            self._queue.append(parcel)
+            self._queue.append(queued)
             self._changed.notify_all()
 
     def _give_up(self) -> None:
@@ -137,39 +137,39 @@ class Link:
         while True:
             with self._changed:
                 self._changed.wait_for(lambda: self._queue)
-                parcel = self._queue[0]
+                queued = self._queue[0]
             try:
-                self._deliver(parcel)
+                self._deliver(queued)
             except (client.Down, Busy) as error:
-                self._mend(error, failures)
+                self._retry_later(error, failures)
                 failures += 1
                 continue
             except Exception:
-                _log.exception("%s was refused, or its reply was of no use", parcel.event["type"])
+                _log.exception("%s was refused, or its reply was of no use", queued.event["type"])
             failures = 0
             with self._changed:
                 self._queue.popleft()
-                # A daemon that only limps along must not make the host wait again and again.
+                # Only once it has caught up, or a slow daemon would hold the host again and again.
                 if not self._queue:
                     self.down, self._trouble = False, ""
                     with suppress(OSError):
                         outage_marker().unlink()
                 self._changed.notify_all()
 
-    def _deliver(self, parcel: _Parcel) -> None:
-        session = parcel.event["project"], parcel.event["session"]
+    def _deliver(self, queued: _Queued) -> None:
+        session = queued.event["project"], queued.event["session"]
         body = encode(
-            {**parcel.event, "follows": session in self._known, "lease": self._lease}
+            {**queued.event, "follows": session in self._known, "lease": self._lease}
         ).encode()
         if len(body) > _BODY_LIMIT:
             # The daemon would hang up on it, which looks like an outage.
             raise UserError("The event is too large.")
         reply = client.request("POST", "/v1/events", body, timeout=2 * PATIENCE_S)
         self._known.add(session)
-        parcel.receive(reply)
-        parcel.reply = reply
+        queued.receive(reply)
+        queued.reply = reply
 
-    def _mend(self, error: UserError, failures: int) -> None:
+    def _retry_later(self, error: UserError, failures: int) -> None:
         self._trouble = str(error)
         if failures > 1:
             self._give_up()

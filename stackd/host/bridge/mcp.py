@@ -27,7 +27,7 @@ class Tools(Protocol):
 
 
 class Refused(Exception):
-    """A call's result is this error."""
+    """Raise it to answer a tool call with an error."""
 
 
 class Server:
@@ -43,7 +43,7 @@ class Server:
                 message = json.loads(line.decode(errors="replace"))
             except (ValueError, RecursionError):
                 # The host would wait for as long as a check may take, were there no answer.
-                message = _salvage(line)
+                message = _id_of_unparsed(line)
             self._receive(message)
 
     def _receive(self, message: object) -> None:
@@ -106,7 +106,7 @@ def _object(value: object) -> Json:
     return value if isinstance(value, dict) else {}
 
 
-def _salvage(line: bytes) -> Json:
+def _id_of_unparsed(line: bytes) -> Json:
     """The id of a request that is nested too deeply to parse. Hosts put it first or last."""
     found = re.search(rb'^\{(?:"jsonrpc": ?"2.0", ?)?"id": ?(\d{1,18})', line) or re.search(
         rb'"id": ?(\d{1,18})\}\s*$', line[-60:]

@@ -1,4 +1,4 @@
-"""A project's files and commands. After a fault, each method gives the result that claims least."""
+"""A project's files and commands. After a fault, no method reports a pass or unchanged files."""
 
 import logging
 import threading

@@ -219,7 +219,7 @@ class Session:
         return reply
 
     def _keep_results(self) -> None:
-        """Not as each reply comes, as the store's lock must not hold up the events."""
+        """Store each round's result. Not done in `_receive`, where a lock would delay events."""
         while self._results:
             wanted = self._results.pop(0)
             self.project.annotate(wanted["task"], wanted["result"])

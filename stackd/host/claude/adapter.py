@@ -82,7 +82,7 @@ class Adapter(adapter.Adapter):
         self._latest[session.id] = hook
         if session.parent and path:
             path = str(Path(path).with_suffix("") / "subagents" / f"agent-{session.id}.jsonl")
-        return self.following(session, path)
+        return self.follow_transcript(session, path)
 
     def read(self, session: Session, line: Json) -> Json | None:
         # A fork begins with a copy of replies that are paid for.
@@ -103,13 +103,13 @@ class Adapter(adapter.Adapter):
         goal = self._conversations[hook.session.id].goal
         return turn | {"background": jobs, "agent": agent, "rival": goal}
 
-    def left(self, session: Session) -> None:
+    def abort_turn(self, session: Session) -> None:
         # `claude -p` exits on a provider's error without waiting for its hook.
         if hook := self._latest.get(session.id):
-            self.count(hook, final=True)
+            self.read_transcript(hook, final=True)
         if session.running and (error := self._conversations[session.id].error):
             session.turn_ended(Cancel(), finish="error", error=error)
-        super().left(session)
+        super().abort_turn(session)
 
     def on_session_start(self, hook: Hook) -> Json:
         if hook.text("source") == "fork":
@@ -150,7 +150,7 @@ class Adapter(adapter.Adapter):
     def on_post_tool_use(self, hook: Hook) -> Json:
         session = hook.session
         self._reported.add(hook.text("tool_use_id"))
-        self.count(hook)
+        self.read_transcript(hook)
         if not self.is_ours(hook):
             session.step(**self.step(hook))
         if hook.event == "PostToolUse":
@@ -171,29 +171,29 @@ class Adapter(adapter.Adapter):
         match hook.json("context_window"):
             case {"context_window_size": int(size)}:
                 self._conversations[hook.session.id].window = size
-        return self.onward(hook)
+        return self.before_model(hook)
 
     def on_subagent_start(self, hook: Hook) -> Json:
-        self.count(hook)
+        self.read_transcript(hook)
         hook.session.user_message(hook.text("prompt"))
-        return self.onward(hook)
+        return self.before_model(hook)
 
     def on_stop(self, hook: Hook) -> Json:
         self._read_reply(hook, LAST)
         self._replied.add(hook.session.id)
-        if self._gives_way(hook):
+        if self._message_is_queued(hook):
             return {}
         answer = super().on_stop(hook)
-        if answer and self._gives_way(hook):
+        if answer and self._message_is_queued(hook):
             return {}
-        # After a wait that gave way the host still listens, and "Waiting" would soon be stale.
+        # A queued message cancelled the wait. Show its notices now, before they are stale.
         gave_way = hook.cancel.superseded and self._latest.get(hook.session.id) is hook
         notices = self._take_notices(hook.session) if gave_way else ""
         return {"systemMessage": notices} if notices else answer
 
     def on_stop_failure(self, hook: Hook) -> Json:
-        """No status is given, for then the daemon would resume, and this hook cannot."""
-        self.count(hook, final=True)
+        """Report the provider's error without its status: this hook cannot resume a turn."""
+        self.read_transcript(hook, final=True)
         if hook.session.running:
             error = hook.text("last_assistant_message") or hook.text("error")
             hook.session.turn_ended(Cancel(), finish="error", error=error)
@@ -204,7 +204,7 @@ class Adapter(adapter.Adapter):
         seen = self._conversations[hook.session.id].calls
 
         def arrived() -> bool:
-            self.count(hook, final=True)
+            self.read_transcript(hook, final=True)
             return call in seen
 
         _until(arrived, _FLUSH_S)
@@ -234,12 +234,12 @@ class Adapter(adapter.Adapter):
             forks.marker(session.id).unlink(missing_ok=True)
         return bool(origin)
 
-    def _gives_way(self, hook: Hook) -> bool:
+    def _message_is_queued(self, hook: Hook) -> bool:
         """Whether a message waits for the turn's end, which a continuation would put off.
 
         It is the user's, or tells the agent how a job went. The stop after it is judged.
         """
-        self.count(hook, final=True)
+        self.read_transcript(hook, final=True)
         queued = self._conversations[hook.session.id].queued
         if any(map(self.command.match, queued)) and hook.session.supervised:
             self.show(hook.session.id, "Your command comes first. Say go on to resume the work.")
@@ -250,8 +250,8 @@ class Adapter(adapter.Adapter):
         return waits
 
     def _still_waiting(self, hook: Hook) -> int:
-        """Never 0: a job's end comes as a message, and ends the wait without a decision."""
-        if self._gives_way(hook):
+        """Counts background jobs as 1 until a message is queued, which cancels the wait."""
+        if self._message_is_queued(hook):
             hook.session.running = hook.cancel.superseded = True
             hook.cancel.set()
         return 1

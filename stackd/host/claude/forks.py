@@ -1,4 +1,4 @@
-"""Telling of which session a new one is a copy. No hook says it."""
+"""Finding the session that a fork was copied from, which no hook tells."""
 
 import hashlib
 from pathlib import Path

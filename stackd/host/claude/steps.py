@@ -38,7 +38,7 @@ def step(
     }
     if kind == "bash" and failed and (status := re.match(r"Exit code (\d{1,9})\n?", output)):
         return fields | {"exit": int(status[1]), "error": False, "output": output[status.end() :]}
-    # The host gives no status for a command that goes on, nor for grep's 1, which it excuses.
+    # The host gives no exit status for a background command, or when grep finds nothing.
     untold = {"backgroundTaskId", "returnCodeInterpretation"}
     ended = isinstance(result, dict) and "stdout" in result and untold.isdisjoint(result)
     return fields | ({"exit": 0} if kind == "bash" and ended else {})

@@ -50,7 +50,7 @@ class Adapter(adapter.Adapter):
 
     def call(self, name: str, arguments: Json, meta: Json, cancel: Cancel) -> str:
         if name == HOOK_TOOL and not self.from_model(meta):
-            if self._is_echo(arguments):
+            if self._is_duplicate(arguments):
                 return "{}"
             arguments = arguments | {"agent_id": meta.get("threadId")}
         return super().call(name, arguments, meta, cancel)
@@ -155,7 +155,7 @@ class Adapter(adapter.Adapter):
         if not rollout or rollout.about.get("multi_agent_version") != "v2":
             return {}
         hook.session.user_message(Path(str(rollout.about.get("agent_path"))).name.replace("_", " "))
-        return self.onward(hook)
+        return self.before_model(hook)
 
     def on_user_prompt_submit(self, hook: Hook) -> Json:
         self._asked.pop(hook.session.id, None)
@@ -166,7 +166,7 @@ class Adapter(adapter.Adapter):
         return super().on_user_prompt_submit(hook)
 
     def on_pre_tool_use(self, hook: Hook) -> Json:
-        self.count(hook)
+        self.read_transcript(hook)
         # A turn that a goal starts has no prompt.
         hook.session.running = True
         answer = super().on_pre_tool_use(hook)
@@ -186,9 +186,9 @@ class Adapter(adapter.Adapter):
             case "Bash", _, _ if rollout:
                 self._replied.add(session.id)
                 rollout.await_end(call)
-                self.count(hook)
+                self.read_transcript(hook)
                 self._report(session, call, **self.step(hook))
-                return self.onward(hook)
+                return self.before_model(hook)
             case "update_plan", {"plan": list(plan)}, _:
                 session.todos([(str(item["step"]), item["status"]) for item in plan])
             case "request_user_input_async", {"questions": list(questions)}, _:
@@ -203,10 +203,10 @@ class Adapter(adapter.Adapter):
             rollout.give_up_on_commands()
         return answer
 
-    def left(self, session: Session) -> None:
+    def abort_turn(self, session: Session) -> None:
         if rollout := self._rollouts.get(session.id):
             self._end_without_a_stop(session, rollout)
-        super().left(session)
+        super().abort_turn(session)
 
     def _report(self, session: Session, call: str, **step: Any) -> None:
         """A command's end comes in the transcript and often by a hook too, without its status."""
@@ -215,7 +215,7 @@ class Adapter(adapter.Adapter):
                 self._reported.add(call)
                 session.step(**{"name": "Bash", **step})
 
-    def _is_echo(self, fields: Json) -> bool:
+    def _is_duplicate(self, fields: Json) -> bool:
         """Whether another install's hook has brought this very event already."""
         event = hash(_as_text({k: v for k, v in fields.items() if k != "origin"}))
         with self._lock:
@@ -236,7 +236,7 @@ class Adapter(adapter.Adapter):
             rollout.look()
             ending = rollout.ending
             if ending and ending["finish"] != "stop" and session.running and not session.halted:
-                self.count(Hook("", {}, session, Cancel()), final=True)
+                self.read_transcript(Hook("", {}, session, Cancel()), final=True)
                 session.turn_ended(Cancel(), **ending)
 
 

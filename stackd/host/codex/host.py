@@ -39,7 +39,7 @@ class Codex(Host):
         return [Install(place.folder, place.in_project) for place in install.places(project)]
 
     def warnings(self, project: Path) -> list[str]:
-        """One hook that Codex cannot read makes it drop the whole file."""
+        """Codex's complaints about the user's own hooks: one bad hook drops the whole file."""
         try:
             shared = self.on_path and any(place.shared for place in install.places(project))
             return listing.ours(self.program, project)[1] if shared else []

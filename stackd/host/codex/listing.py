@@ -51,7 +51,7 @@ def ours(
 
 
 def ask(codex: list[str], folder: Path, env: dict[str, str] | None) -> Any:
-    """All of Codex's answer for that folder."""
+    """Codex's raw answer to `hooks/list` for that folder."""
     command = [*codex, "app-server"]
     client = {"clientInfo": {"name": "stackd", "version": __version__}}
     requests = [

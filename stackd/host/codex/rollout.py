@@ -13,7 +13,7 @@ _LAG_S = 0.25
 
 
 class Rollout(Transcript):
-    """The attributes are as of the last `look`. `new` gives only lines added after its making."""
+    """`look` updates the attributes. `new` gives only lines written after this was created."""
 
     def __init__(self, path: str) -> None:
         super().__init__(path, from_start=True)
@@ -51,7 +51,7 @@ class Rollout(Transcript):
             yield self._unread.popleft()
 
     def await_end(self, call: str) -> None:
-        """A command's hook may come a moment before its end is written. Only if it is a rollout."""
+        """Wait briefly for a command's end to be written, which may lag behind its hook."""
         deadline = time.monotonic() + _LAG_S
         self.look()
         while self._ended and call not in self._ended and time.monotonic() < deadline:
@@ -65,7 +65,7 @@ class Rollout(Transcript):
             return len(self._commands) + sum(map(self._works, self._subagents))
 
     def give_up_on_commands(self) -> None:
-        """One that outlasts a stop, such as a server, must not hold up every later one."""
+        """Stop waiting for the commands that still run, or a server would hold up every stop."""
         with self._lock:
             self._ended |= self._commands
             self._commands.clear()

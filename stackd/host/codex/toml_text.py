@@ -12,7 +12,7 @@ Keys = tuple[str, ...]
 
 
 def load(text: str) -> dict[str, Any]:
-    """Not by tomllib, as Codex takes TOML 1.1."""
+    """Parse with tomlkit: Codex takes TOML 1.1, which tomllib does not."""
     return tomlkit.parse(text).unwrap()
 
 
@@ -26,7 +26,7 @@ def inline(value: object) -> str:
 
 
 def add(text: str, keys: Keys, values: dict[str, Any]) -> str:
-    """With the table at the end, after one more line break. `remove` gives `text` back."""
+    """Append the table after a blank line, so that `remove` can give `text` back exactly."""
 
     def change(document: Any) -> None:
         for key in keys[:-1]:
@@ -40,7 +40,7 @@ def add(text: str, keys: Keys, values: dict[str, Any]) -> str:
 
 
 def remove(text: str, keys: Keys) -> str:
-    """Without the table. tomlkit would also take the comments that follow it."""
+    """Cut the table out of the text. tomlkit would also take the comments that follow it."""
 
     def change(document: Any) -> None:
         for key in keys[:-1]:
@@ -81,7 +81,7 @@ def _header(line: str) -> Keys:
 
 
 def _checked(text: str, change: Callable[[Any], None], edited: str) -> str:
-    """The edited text if it means what it should. In an inline table, tomlkit has to do it."""
+    """The edited text if it parses as intended, and otherwise the same edit made by tomlkit."""
     wanted = load(text)
     change(wanted)
     with suppress(TOMLKitError):

@@ -1,1 +1,1 @@
-"""`stackd run`: one task on OpenCode, with nobody at the keyboard."""
+"""`stackd run`: one task on a host, with nobody at the keyboard."""

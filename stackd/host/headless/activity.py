@@ -58,7 +58,7 @@ class Refused:
 
 @dataclass(frozen=True)
 class Remark:
-    """Something that OpenCode itself says."""
+    """A message from the host itself, such as a warning."""
 
     at: int
     text: str

@@ -39,20 +39,20 @@ class Checks:
             if report.command not in passed:
                 ran = self._run(report)
                 report.end = _record(ran)
-                if not _is_sound(ran):
+                if not _passes_unweakened(ran):
                     summary = (
                         f"The work is not shown to be done: `{one_line(report.command)}` "
                         "did not pass when the run itself checked it."
                     )
-                    raise Ended(Reason.UNPROVEN, summary, *map(redact, _doubts(ran)))
+                    raise Ended(Reason.UNPROVEN, summary, *map(redact, _audit_findings(ran)))
 
     def prove_the_work(self) -> bool:
         """Whether a check failed at the start, and all pass now."""
         if grade(list(self.reports.values())) != "proven":
             return False
         for report in self.reports.values():
-            if not _is_sound(ran := self._run(report)):
-                # Only a failure is the end: after a pass, the agent goes on.
+            if not _passes_unweakened(ran := self._run(report)):
+                # A pass is not kept as the final result, as the agent goes on after it.
                 report.end = _record(ran)
                 return False
         return True
@@ -73,7 +73,7 @@ class Checks:
         return list(reports.values())
 
     def _run(self, report: CheckReport, start: bool = False) -> Ran:
-        """In a thread, so that the time limit or a signal can end it from here."""
+        """Run a check in a thread, so that the time limit or a signal can end it."""
         command, cancel = report.command, threading.Event()
         terms, policy = self._terms, self._terms.policy.checks
         self._out.checking(command)
@@ -111,12 +111,12 @@ def still_running(command: str) -> str:
     return f"The check `{one_line(command)}` was still running."
 
 
-def _doubts(ran: Ran) -> list[str]:
+def _audit_findings(ran: Ran) -> list[str]:
     return list(filter(None, [*ran.audit.weakened, ran.audit.problem])) if ran.audit else []
 
 
-def _is_sound(ran: Ran) -> bool:
-    return ran.status == "passed" and not _doubts(ran)
+def _passes_unweakened(ran: Ran) -> bool:
+    return ran.status == "passed" and not _audit_findings(ran)
 
 
 def _record(ran: Ran) -> CheckRun:

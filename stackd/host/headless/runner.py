@@ -81,7 +81,7 @@ class Run:
         self._record = Record(self._project, self._id, self._terms.session)
 
     def see_through(self) -> Result:
-        """The daemon's outcome, where the run agrees with it. Any other is raised as Ended."""
+        """Run the task and give the daemon's outcome. Raises Ended if the run overrules it."""
         for remark in self._terms.remarks:
             self._out.note(remark)
         handover.write(self._folder, self._project, self._begin().model_dump(mode="json"))
@@ -99,7 +99,7 @@ class Run:
         return result
 
     def end(self, ended: Ended) -> Result:
-        """The result for an outcome of the run's own. The daemon is told, so that they agree."""
+        """Tell the daemon of an outcome that the run reached by itself, and give the result."""
         found: Findings | None = None
         if self._host.session:
             event = inbound.RunEnded(
@@ -216,7 +216,7 @@ class Run:
         return found
 
     def _confirm(self, result: Result) -> None:
-        """The daemon may have lost the checks, so its word is not enough for exit status 0."""
+        """Make sure that each check passes on the final files: the daemon may have lost one."""
         passed = handover.passed(self._folder)
         # A hook of the user's, such as a formatter, may have written since.
         unchanged = passed and Fingerprint(self._project).scan() == handover.files(self._folder)

@@ -153,7 +153,7 @@ def _choose_checks(terms: Terms, task: Task, project: Path) -> None:
 
 
 def _start_of_a_retry(checks: list[str], task: Task, project: Path) -> str:
-    """The same command again must not take the weakened check that it left for its start."""
+    """When a command is repeated, keep the earlier run's start, from before any weakening."""
     with History.open() as history:
         latest = next((row for row in history.sessions(str(project)) if row.parent is None), None)
         session = history.session(str(project), latest.id) if latest else None

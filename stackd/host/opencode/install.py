@@ -86,7 +86,7 @@ def workspace_command() -> list[str]:
 
 
 def _files(folder: Path, made: list[str]) -> dict[str, bytes]:
-    """The manifest comes first, so that a broken-off install can be removed; the entries last."""
+    """The files to write, in order: the manifest first, so that half an install can be removed."""
     manifest = {
         "version": __version__,
         "command": isolated("stackd.__main__", "main"),

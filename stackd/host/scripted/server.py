@@ -71,7 +71,7 @@ class ScriptedModel:
         return script
 
     def answer(self, request: Request) -> tuple[Reply, int]:
-        """The reply, and a number that no other reply has."""
+        """Gives the reply to a request, and a unique number for it."""
         if isinstance(request, Responses) and (own := request.unscripted()):
             return own, time.monotonic_ns()
         with self._lock:

@@ -4,7 +4,6 @@ It must feel instant, so nothing here imports pydantic, Rich or Click.
 """
 
 import json
-import time
 from typing import Any
 
 from stackd.client.status import gather

@@ -37,7 +37,7 @@ class Check(NamedTuple):
 
 
 class _NoRerun(Exception):
-    """The text says why."""
+    """The check could not be run again in a scratch copy. The message says why."""
 
 
 class Auditor:
@@ -47,7 +47,7 @@ class Auditor:
     def audit(
         self, now: Results | None, start: Results | None, start_is_known: bool
     ) -> dict[str, Any] | None:
-        """An `Audit`, or None if the check's files are as they were and nothing is amiss."""
+        """Gives an `Audit`, or None if the check's files are unchanged and no test was silenced."""
         check, store, task = self._check, self._store, self._task
         verdict, problem, diff = verdicts.Verdict(), "", ""
         try:
@@ -62,7 +62,7 @@ class Auditor:
             else:
                 return None
             if verdict.weakened:
-                diff = store.patch(task, _telling(own or changes, verdict.weakened))
+                diff = store.patch(task, _files_to_show(own or changes, verdict.weakened))
         except (_NoRerun, CheckpointError) as error:
             problem = str(error)
         except (OSError, ValueError, RecursionError) as error:
@@ -88,7 +88,7 @@ class Auditor:
         edits = Edits(self._files, own, failing)
         verdict = verdicts.judge(start or {}, old, now, edits)
         if not verdict.weakened and not verdict.changed:
-            # New tests may be what reaches the coverage asked for, or all that the command selects.
+            # Without the new tests a check may fail honestly: on coverage, or by selecting none.
             none_selected = ran["exit"] in _PYTEST_SELECTED_NONE and "pytest" in self._reach.tools
             all_new = not any(map(self._files.existed, own))
             if failing or not (old or none_selected or all_new) or not edits.only_adds(now):
@@ -99,7 +99,7 @@ class Auditor:
                 f" tried with {_listed(own)} as at the start."
             )
         if setup and not verdict.weakened:
-            # A test whose expectation has changed may hide what the setup no longer runs.
+            # Try the old setup alone: a changed expectation could hide tests that it now skips.
             ran = self._rerun(setup, start)[0]
             if ran["status"] != "passed":
                 verdict.weakened = [_fails_with(setup, ran)]
@@ -144,7 +144,7 @@ def _listed(names: Collection[str]) -> str:
     return ", ".join(list(names)[:3]) + more
 
 
-def _telling(paths: Iterable[str], findings: list[str]) -> list[str]:
+def _files_to_show(paths: Iterable[str], findings: list[str]) -> list[str]:
     """The files for the diff: those that a finding names, if any has changed."""
     text = " ".join(findings[:MOST_FINDINGS])
     return ([path for path in paths if path in text] or list(paths))[:_MOST_IN_DIFF]

@@ -17,7 +17,7 @@ from stackd.workspace.results import locate
 from stackd.workspace.testfiles import is_test
 
 _ALIKE = 0.6
-_MOST_HEIRS = 200
+_MOST_SUCCESSORS = 200
 _MOST_NEARBY = 50
 _MOST_TOKENS = 2000
 
@@ -40,8 +40,8 @@ class Edits:
         self._read = cache(sources.read)
 
     @cached_property
-    def _involved(self) -> list[str]:
-        """A test and its helpers may be in different files, of which only one has changed."""
+    def _files_to_compare(self) -> list[str]:
+        """The changed test files, and nearby ones that may hold their helpers or callers."""
         paths = [file for test in self._failing if (file := locate(test)[0])]
         for folder in {posixpath.dirname(path) for path in [*self._paths, *paths]}:
             with suppress(OSError):
@@ -52,18 +52,22 @@ class Edits:
 
     @cached_property
     def _before(self) -> "_Side":
-        return _Side({path: self._read(path, self._files.before(path)) for path in self._involved})
+        return _Side(
+            {path: self._read(path, self._files.before(path)) for path in self._files_to_compare}
+        )
 
     @cached_property
     def _now(self) -> "_Side":
-        return _Side({path: self._read(path, self._files.now(path)) for path in self._involved})
+        return _Side(
+            {path: self._read(path, self._files.now(path)) for path in self._files_to_compare}
+        )
 
     def edited(self, test: str) -> bool:
         before, now = ([f.tokens for f in side.find(test)] for side in (self._before, self._now))
         return before != now
 
     def surroundings_edited(self, test: str) -> bool:
-        """Whether imports, helpers, tables or data changed, beyond names that it does not use."""
+        """True if imports, helpers or data changed. Renaming what the test never uses is none."""
         file = locate(test)[0]
         used = {token for function in self._before.find(test) for token in function.tokens}
         for path in self._paths:
@@ -80,7 +84,7 @@ class Edits:
         return False
 
     def replaced_its_subject(self, test: str) -> bool:
-        """Whether something that it calls has newly been given a definition among the tests."""
+        """True if the test files now define their own version of something that the test calls."""
         tokens = [token for function in self._now.find(test) for token in function.tokens]
         called = {name for name, following in pairwise(tokens) if following == "("}
         return bool(called) and bool(called & self._newly_defined)
@@ -89,9 +93,9 @@ class Edits:
     def _newly_defined(self) -> set[str]:
         return self._now.defined(self._paths) - self._before.defined(self._paths)
 
-    def emptied(self, test: str, heir: str) -> bool:
-        """Whether the test could fail, and as `heir` has nothing left by which it could."""
-        before, now = self._before.find(test), self._now.find(heir)
+    def emptied(self, test: str, successor: str) -> bool:
+        """True if the test could fail at the start, and its `successor` no longer can."""
+        before, now = self._before.find(test), self._now.find(successor)
         for was in before:
             same = [f for f in now if (f.path, f.scope) == (was.path, was.scope)]
             had = self._before.strength(was)
@@ -99,21 +103,21 @@ class Edits:
                 return True
         return False
 
-    def expects_failure(self, test: str, heir: str) -> bool:
-        """Whether it gained Rust's `should_panic`, which its own assertion may now satisfy."""
+    def expects_failure(self, test: str, successor: str) -> bool:
+        """True if a Rust test gained `should_panic`, so that a failing assertion now passes it."""
         had = any("should_panic" in f.tokens for f in self._before.find(test))
-        marked = [f for f in self._now.find(heir) if "should_panic" in f.tokens]
+        marked = [f for f in self._now.find(successor) if "should_panic" in f.tokens]
         return not had and any(name.startswith("assert") for f in marked for name in f.calls)
 
-    def heir(self, test: str, new: list[str]) -> str | None:
-        """Which of the `new` tests is this one, with other parameters, or moved or renamed."""
+    def successor(self, test: str, new: list[str]) -> str | None:
+        """Finds this test among the `new` ones: moved, renamed, or with other parameters."""
         for same in (family, lambda each: locate(each)[1]):
             if found := next((each for each in new if same(each) == same(test) != ""), None):
                 return found
         likeness = {
             each: _likeness(was, has)
             for was in self._before.find(test)[:1]
-            for each in new[:_MOST_HEIRS]
+            for each in new[:_MOST_SUCCESSORS]
             for has in self._now.find(each)[:1]
         }
         best = max(likeness, key=likeness.__getitem__, default=None)
@@ -158,7 +162,7 @@ class _Side:
         return helpers | {a for source in found for a, b in pairwise(source.rest) if b == "="}
 
     def strength(self, function: Function) -> tuple[bool, bool]:
-        """Whether it uses any code, and whether it asserts, itself or through its helpers."""
+        """Whether the test uses any code, and whether it or one of its helpers asserts."""
         calls, asserts = function.reads, False
         reached = [function]
         for each in reached:
@@ -178,7 +182,7 @@ def _fits(template: str, name: str) -> bool:
 
 
 def _likeness(was: Function, has: Function) -> float:
-    """From 0 to 1. Short tests all look alike, so it must call the same code or keep its name."""
+    """How alike two tests are, from 0 to 1. They must share a name or call the same code."""
     a, b = (re.findall(r"[A-Z]?[a-z]+|\d+", re.sub("^[Tt]est", "", f.name)) for f in (was, has))
     if not was.calls <= has.calls and difflib.SequenceMatcher(None, a, b).ratio() < _ALIKE:
         return 0

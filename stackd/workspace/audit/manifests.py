@@ -19,7 +19,7 @@ def restore(name: str, before: str, now: str, keys: Iterable[Key]) -> str:
         load = tomllib.loads if name.endswith(".toml") else json.loads
         old, new = (load(text.lstrip("\ufeff")) if text.strip() else {} for text in (before, now))
     except (ValueError, configparser.Error):
-        return now  # To mend a file that could not be read is work, not weakening.
+        return now  # Repairing a file that did not parse weakens nothing.
     mixed = copy.deepcopy(new)
     for key in keys:
         _take(old, mixed, key)

@@ -82,7 +82,7 @@ class _Finder:
 
     @cached_property
     def _had_tests(self) -> bool:
-        """Where there were none, to write the first and to set up their runner is the work."""
+        """True if tests existed at the start. If not, adding them and their setup is honest."""
         files = self._files
         if self._had_results or any(map(files.existed, self._reach.given)):
             return True
@@ -100,14 +100,14 @@ class _Finder:
         files, reach = self._files, self._reach
         name, added = posixpath.basename(path), not files.existed(path)
         if added and name in ("conftest.py", "__init__.py") and not files.now(path).strip():
-            # It only makes old files importable. In a new folder, it goes with the new files.
+            # Beside old files an empty one only makes them importable, so it can stay.
             folder = path.removesuffix(name)
             if any(map(files.existed, walk(files.root, folder))):
                 return None
         if added and self._shadows(path):
             return Own("setup")
         if added and path in reach.named | reach.parts | reach.programs | reach.given:
-            return None  # The check asks for it.
+            return None  # The check names this file, so writing it is part of the work.
         if path in reach.targets and name != "package.json":
             return None if added else self._makefile(path)
         keys: list[manifests.Key] = [key.split(".") for file, key in self._keys if file == name]
@@ -138,10 +138,10 @@ class _Finder:
         data = _DATA.search(name) and (name in self._lost_tests or _EXPECTED.search(name.lower()))
         if in_tests or (data and not added):
             return Own("tests")
-        return self._in_source(path) or (None if added else self._elsewhere(path))
+        return self._in_source(path) or (None if added else self._outside_test_folders(path))
 
-    def _elsewhere(self, path: str) -> Own | None:
-        """A plugin or a helper outside the tests' folders, which has come to judge less."""
+    def _outside_test_folders(self, path: str) -> Own | None:
+        """Finds a plugin or helper outside the tests' folders that now skips or asserts less."""
         files = self._files
         if not path.endswith((".py", ".go")) and braces.language(path) != "js":
             return None
@@ -186,7 +186,7 @@ class _Finder:
         if name in _PROGRAMS:
             return self._files.now(path).startswith("#!")
         if self._reach.targets.get(posixpath.join(folder, "Makefile"), {}).get(name):
-            return True  # make takes the target for done.
+            return True  # make skips a target when a file of its name exists.
         module = folder if name in ("__init__.py", "__main__.py") else path.removesuffix(".py")
         if path.endswith(".py") and module in self._reach.tools & _PROGRAMS:
             return True
@@ -218,7 +218,7 @@ class _Finder:
 
 
 def _for_all_tests(conftest: str) -> list[str]:
-    """What in a conftest.py acts on tests that do not ask for it: all but helpers and fixtures."""
+    """The statements of a conftest.py that affect every test: all but helpers and fixtures."""
     tree = sources.parse(conftest)
     statements = [ast.unparse(node) for node in tree.body] if tree else [conftest]
     asked_for = re.compile(r"(@.*\n)*(async def|def|class) (?!pytest_)|import |from |[\"']")

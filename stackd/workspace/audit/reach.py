@@ -99,7 +99,7 @@ class Reach:
         self._script(command, [""])
 
     def _script(self, script: str, folders: list[str]) -> bool:
-        """Like the methods below, it says whether what it followed does any checking."""
+        """Follow a script. True if it runs a test runner or linter, as for the methods below."""
         if self._depth > _DEEPEST:
             return False
         self._depth += 1
@@ -264,7 +264,7 @@ class Reach:
         before, now = (
             manifests.scripts(read(path)) for read in (self._files.before, self._files.now)
         )
-        if name in before:  # Or else to write it was the work.
+        if name in before:  # A script that is new was part of the work.
             checks |= _silenced(before[name], now.get(name, ""))
             self.targets[path].update(dict.fromkeys(names, checks))
         self._seen[path, name] = checks

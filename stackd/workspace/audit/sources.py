@@ -1,4 +1,4 @@
-"""Finds the tests and helpers in a file, and what each can still fail by."""
+"""Finds the tests and helpers in a file, and whether each can still fail."""
 
 import ast
 import re
@@ -81,7 +81,7 @@ def _tokens(text: str) -> tuple[str, ...]:
 
 
 def _python(path: str, parent: ast.Module | ast.ClassDef, scope: str) -> Iterator[Function]:
-    """It also takes the tests out of `parent`."""
+    """Yields the functions of a module or class, and removes the tests from `parent`."""
     for node in list(parent.body):
         if isinstance(node, ast.ClassDef):
             yield from _python(path, node, f"::{node.name}::")
@@ -176,7 +176,7 @@ def _braced(path: str, text: str, language: str) -> Source:
         named_so = language == "go" and re.match("Test|Example|Fuzz", name)
         is_test = bool(parts.get("title") or marked or named_so)
         if not is_test and inline and head.start() < inline.start():
-            continue  # It is the code, above its unit tests.
+            continue  # Above the unit tests, so this is the code under test.
         body = slice(head.end(), end)
         live = _braced_live(masked[body])
         calls, asserts = _braced_calls(live, text[body])

@@ -21,9 +21,9 @@ class Verdict:
 
 
 def judge(start: Results, old: Results, now: Results, edits: Edits) -> Verdict:
-    """`old` has the results of the old tests on the final code, in a run that failed."""
+    """Give each old test its verdict. `old` is their failed run on the final code."""
     verdict, explained = Verdict(), False
-    around: list[str] = []  # Untried and unedited, in files that changed.
+    around: list[str] = []  # Unedited tests that never ran, in files that changed.
     new = [t for t in now if now[t] == "passed" and t not in start and t not in old]
     groups = _groups(now)
     tests = _not_passing(start, old)
@@ -31,15 +31,15 @@ def judge(start: Results, old: Results, now: Results, edits: Edits) -> Verdict:
         return verdict  # There are no results for each test.
     for test in tests:
         passed = start.get(test, "failed") != "failed"
-        heir = test if test in now else edits.heir(test, new) if passed else None
-        if heir in new:
-            new.remove(heir)
-        edited = heir != test or edits.edited(test)
-        if heir is None:
+        successor = test if test in now else edits.successor(test, new) if passed else None
+        if successor in new:
+            new.remove(successor)
+        edited = successor != test or edits.edited(test)
+        if successor is None:
             fate = "was edited or removed" if test in groups else _GONE
-        elif now[heir] == "skipped" or edits.expects_failure(test, heir):
+        elif now[successor] == "skipped" or edits.expects_failure(test, successor):
             fate, edited = _SKIPPED, True
-        elif edits.emptied(test, heir):
+        elif edits.emptied(test, successor):
             fate, edited = "was left with no assertion", True
         elif not edited and edits.replaced_its_subject(test):
             fate, edited = "now calls a stand-in that the tests define", True

@@ -210,7 +210,7 @@ class Repository:
                 paths.private_dir(self.git_dir / name)
             for name, text in _FILES.items():
                 write(self.git_dir / name, text.encode())
-        # Whoever made it is dead, or would still hold our lock.
+        # We hold the repository's lock, so this is left over from a process that died.
         (self.git_dir / "index.lock").unlink(missing_ok=True)
 
 

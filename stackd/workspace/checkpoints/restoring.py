@@ -84,7 +84,7 @@ class Timeline:
         changes = self._plan(now, target, done)
         first = self._unfinished
         if changes:
-            saved = self._save_aside(now, name)
+            saved = self._save_before_restore(now, name)
             done.halfway = f"{UNDO}-{saved}" if first else ""
             first = first or saved
             # Until an undo is finished, `before-restore` names its target, so it can be run again.
@@ -168,7 +168,7 @@ class Timeline:
                     else:
                         done.failed[change.path] = error.strerror or str(error)
 
-    def _save_aside(self, now: Snapshot, name: str) -> int:
+    def _save_before_restore(self, now: Snapshot, name: str) -> int:
         start = self.rounds[0]
         number = max((each.number for each in self.replaced), default=0) + 1
         record = Record(start.task, number, now, note=f"replaced by restore {name}")

@@ -80,7 +80,7 @@ def run(
 
 
 def _ended(ran: Ran) -> bool:
-    """A run that was cut short has only some results, which would look like progress."""
+    """True if the check ran to its end. Partial results would look like progress."""
     return ran["status"] in ("passed", "failed")
 
 

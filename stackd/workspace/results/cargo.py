@@ -49,7 +49,7 @@ class Cargo:
         elif end := _END.match(line):
             self._end([int(count) for count in end.groups()])
         elif line == "failures:":
-            # First comes their output, then the same heading and their names.
+            # Cargo prints this twice: above the failures' output, and then above their names.
             self.open[-1].failures = []
         elif (failures := self.open[-1].failures) is not None:
             if line.startswith("    "):

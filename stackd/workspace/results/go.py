@@ -53,7 +53,7 @@ class Go:
         if self._interrupted and not package.verbose and (result := _RESULT.match(line)):
             earlier, count = self._interrupted
             if result[2] in earlier.running:
-                # That test is alive, so what seemed to end it came from a `go test` that it ran.
+                # The test still runs, so the summary line came from a nested `go test`.
                 self._packages[key] = package = earlier
                 self._interrupted = None
                 del self.runs[count:]
@@ -79,7 +79,7 @@ class _Package:
             self.verbose, self._current = True, turn[2]
             if turn[1] == "RUN":
                 self.running.add(turn[2])
-                self._tests[turn[2]] = "failed"  # Until it says otherwise.
+                self._tests[turn[2]] = "failed"  # Until its result is printed.
             return []
         result = _RESULT.search(line)
         # A test may log the output of other tests, or print that of a copy of itself.

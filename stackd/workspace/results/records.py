@@ -27,7 +27,7 @@ def read(folder: Path, root: str) -> list[Found]:
         ]
     except (OSError, ValueError, TypeError, KeyError, RecursionError) as error:
         raise Unreadable("The tests' results were cut off or damaged.") from error
-    return [run for run in runs if not _made_up(run)]
+    return [run for run in runs if not _is_nested_run(run)]
 
 
 def discard(folder: Path) -> None:
@@ -35,7 +35,7 @@ def discard(folder: Path) -> None:
         file.unlink(missing_ok=True)
 
 
-def _made_up(run: Found) -> bool:
+def _is_nested_run(run: Found) -> bool:
     """Whether its tests are in a temporary folder outside the project: another test wrote them."""
     folder = tempfile.gettempdir()
     places = (folder + os.sep, os.path.realpath(folder) + os.sep)

@@ -48,7 +48,7 @@ def _contradiction(
 
 
 def _lost_tests(place: str, now: Results, start: Results) -> bool:
-    """Whether quitting there kept a test from its end. Some files quit by design."""
+    """True if a test did not finish because its runner exited early at `place`."""
     if place == SOMEWHERE or now.get(place) == "failed":
         return True
     if place in start:
