@@ -10,6 +10,8 @@ from stackd.guard import patterns
 from stackd.guard.commands import Call, calls
 from stackd.policy.model import Act
 
+# With one of these, `gh api` writes.
+_WRITES = "-[fFX]*|--field|--raw-field|--input|--method"
 _IMAGES = (
     "docker|podman|buildah|nerdctl|docker-compose|crane|oras|helm|apptainer push",
     "docker|podman image|compose|manifest push",
@@ -19,12 +21,15 @@ _IMAGES = (
 
 def _named(*names: str) -> tuple[str, ...]:
     """A project's own script, or a task of its task runner, that is named for the act."""
-    task = "|".join(f"{name}|{name}[-_:.]*|*[-_:]{name}" for name in names)
-    script = "|".join(f"{name}|{name}[-_.]*|*[-_]{name}.*" for name in names)
+    both = "|".join(f"{name}|{name}[-_:.]*|*[-_]and[-_]{name}*" for name in names)
+    task = "|".join([both, *(f"*[-_:]{name}" for name in names)])
+    script = "|".join([both, *(f"*[-_]{name}.*" for name in names)])
     return (
         script,
         f"make|gmake|rake|turbo|nx|gulp|grunt ... {task}",
         f"just|task|mage|invoke|inv|fab|poe|pnpm|yarn|bun|composer|mix {task}",
+        f"gh workflow run {task}|" + "|".join(f"{name.title()}*" for name in names),
+        "tox|nox " + "|".join(f"-[es]={name}|--session={name}" for name in names),
         f"npm|pnpm|yarn|bun|deno|mise|pdm|hatch|pixi|composer|lerna run|run-script|task {task}",
     )
 
@@ -33,16 +38,19 @@ COMMANDS: dict[Act, tuple[str, ...]] = {
     "push": (
         "git|hg|sl|hub|dvc|dolt push",
         "git subtree|lfs push",
-        "git send-pack|send-email",
+        "git send-pack|send-email|review",
         "git svn dcommit",
-        "git-push",
+        "git-push|git-review",
+        "hub pull-request",
+        f"gh|glab api */pulls|*/merge_requests|*/merge|*/git/refs {_WRITES}",
         "jj git push",
         "svn commit|ci",
         "gt submit",
         "gh|glab pr|mr create|new|merge",
         "gh repo create --push",
         "gh repo sync */*",
-        "make|just push",
+        "make|just ... push|docker[-_]push|*[-_]and[-_]push",
+        "*[-_]and[-_]push.*",
         *_IMAGES,
     ),
     "publish": (
@@ -64,7 +72,8 @@ COMMANDS: dict[Act, tuple[str, ...]] = {
         *_named("publish"),
     ),
     "release": (
-        "gh|glab release create|new|upload|edit|delete",
+        "gh|glab|hub release create|new|upload|edit|delete",
+        f"gh|glab api */releases|*/releases/[0-9]* {_WRITES}",
         "semantic-release|release-it|np",
         "goreleaser|release-plz release",
         "cargo release --execute|-x",
@@ -97,7 +106,7 @@ COMMANDS: dict[Act, tuple[str, ...]] = {
         "aws cloudformation deploy|create-stack|update-stack|delete-stack|execute-change-set",
         "aws lambda|ecs|deploy update-function-code|update-service|deploy|create-deployment",
         "aws elasticbeanstalk update-environment",
-        "aws s3 sync [!s]*|s[!3]* s3://*",
+        "aws s3 sync|cp [!s]*|s[!3]* s3://*",
         "az webapp|functionapp|containerapp deploy|up",
         "az deployment * create",
         "func azure functionapp publish",
@@ -157,14 +166,20 @@ _REHEARSALS = (
     "ansible-playbook --check|-C",
     "semantic-release|release-it -d",
     "* help",
+    "git review -d|-l|--download|--list",
+    "gh|glab api -X=GET|-XGET|--method=GET",
+    "mix release|release.init",
 )
 # For these, `-h` names a host.
 _NO_SHORT_HELP = re.compile(rf"dropdb|mysqladmin|mariadb-admin|{_DATABASE_CLIENTS.pattern}")
 # A task or script such as `deploy:check` or `test_release.py` prepares the act, or tests it.
 _PREPARES = re.compile(
-    r"(?:^|[-_:.])(?:tests?|spec|check|lint|dry|dryrun|notes|build|validate|verify|diff|plan"
-    r"|changelog|status|local)(?:$|[-_:.])|MavenLocal|\.(?:md|txt|json|ya?ml|toml|log)$"
+    r"(?:^|[-_:.])(?:tests?|spec|check|lint|dry|dryrun|notes|validate|verify|diff|plan"
+    r"|changelog|status|local)(?:$|[-_:.])|MavenLocal|[-_:]build\b|^build[-_:]release"
 )
+_NO_PROGRAM = re.compile(r".*\.(?:md|txt|json|ya?ml|toml|log)")
+# A test run makes this database anew in any case.
+_TEST_DATABASE = re.compile(r"\b(?:RAILS|MIX)_ENV=test(?!\S)")
 _ACT_IN_A_NAME = re.compile("deploy|release|publish")
 
 
@@ -188,7 +203,9 @@ def _kinds(call: Call, more: Iterable[str]) -> list[str]:
     words, name = call.words, patterns.program(call.words[0])
     kinds = [pattern for pattern in more if patterns.matches(pattern, words)]
     for act, pattern in _candidates(name):
-        if any(not _prepares(words[end - 1]) for end in patterns.ends(pattern, words)):
+        if act == "drop_database" and _TEST_DATABASE.search(call.text):
+            continue
+        if any(not _prepares(words[end - 1], name) for end in patterns.ends(pattern, words)):
             kinds.append(act)
     if name in _BY_DEFAULT and not _has_subcommand(words):
         kinds.append(_BY_DEFAULT[name])
@@ -214,9 +231,12 @@ def _has_subcommand(words: list[str]) -> bool:
     return any(word[:1].isalpha() and before[:1] != "-" for before, word in pairwise(words))
 
 
-def _prepares(word: str) -> bool:
+def _prepares(word: str, program: str) -> bool:
+    """`test-and-deploy` does both. Only for `gh` is `deploy.yml` something to run."""
     name = word.rpartition("/")[2]
-    return bool(_ACT_IN_A_NAME.search(name) and _PREPARES.search(name))
+    if not _ACT_IN_A_NAME.search(name) or re.search("[-_]and[-_]", name):
+        return False
+    return bool(_PREPARES.search(name) or (program != "gh" and _NO_PROGRAM.fullmatch(name)))
 
 
 def _is_rehearsal(words: list[str]) -> bool:

@@ -74,6 +74,12 @@ PUSHES = r"""
     gh -R a/b pr merge 12
     glab mr create
     jj git push
+    hub pull-request
+    git review
+    gh api repos/a/b/pulls -f title=x
+    gh api -X PUT repos/a/b/pulls/1/merge
+    make build-and-push
+    bash ci/build-and-push.sh
 """
 ACTS = {
     "push": PUSHES,
@@ -122,6 +128,8 @@ ACTS = {
         npm run release
         bundle exec rake release
         ./scripts/release.sh 1.2
+        gh api repos/a/b/releases -f tag_name=v1
+        tox -e release
     """,
     "deploy": """
         kubectl -n x apply -f app.yaml
@@ -154,6 +162,14 @@ ACTS = {
         ./deploy.sh
         bash scripts/deploy.sh prod
         python tools/deploy.py
+        npm run build-and-deploy
+        npm run test-and-deploy-prod
+        make build-deploy
+        ./build_and_deploy.sh
+        gh workflow run deploy.yml
+        nox -s deploy
+        gh workflow run "Deploy production"
+        aws s3 cp dist s3://site --recursive
     """,
     "drop_database": """
         dropdb app
@@ -178,6 +194,7 @@ ACTS = {
         python manage.py flush
         php artisan migrate:fresh
         npm run db:reset
+        RAILS_ENV=test rails db:migrate && rails db:drop
     """,
 }
 HARMLESS = r"""
@@ -272,6 +289,14 @@ HARMLESS = r"""
     redis-cli get flushall
     rails db:migrate
     prisma migrate dev
+    RAILS_ENV=test rails db:reset
+    mix release
+    npm run deploy:build
+    gh workflow run ci.yml
+    gh api repos/a/b/releases
+    gh api -X GET repos/a/b/pulls -f state=open
+    git review -d 12
+    tox -e py -- -k deploy
 """
 
 

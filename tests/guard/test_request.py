@@ -32,6 +32,15 @@ ASKS = {
         The tests do not pass, fix them and push
         If nothing fails, push
         Fix it and push, but do not deploy
+        git push when done
+        Fix X, then git push origin main
+        Push the branch to origin
+        Task a: Push the release branch
+        The user answered:⏎push it
+        Please do the following:⏎⏎    - mend it⏎    - push
+        To reproduce, run it twice.⏎⏎Fix it and push.
+        Fix it and push. Ask me if anything is unclear.
+        Fix it and push. Don't ask me anything.
         Behebe den Fehler und pushe die Änderungen
         Arregla el error y haz push
         修复测试，然后推送到远程
@@ -60,6 +69,7 @@ ASKS = {
     "drop_database": """
         Drop the test database and run the migrations again
         Reset the db
+        Drop the staging db, then restore it from the dump
         Drop and recreate the database
         You may run dropdb app_test
     """,
@@ -112,6 +122,37 @@ ASKS_FOR_NOTHING = """
     Here is the log:⏎```⏎git push origin main⏎```
     Drop the email column from the database
     Reset the database connection after a fork
+    npm publish includes test files, fix that
+    terraform apply times out, investigate
+    git push rejected: fix the pre-push hook
+    git push origin rejected
+    git push when offline loses the commit
+    `npm publish` includes test files
+    scripts/release.sh has a typo
+    kubectl apply -f app.yaml: no such file
+    Steps to reproduce:⏎1. Commit⏎2. Push⏎3. See the hook crash
+    ## What I did⏎⏎- commit⏎- push
+    To reproduce, commit and push
+    I typed this:⏎git push origin main
+    It crashes.⏎⏎    git commit⏎    git push
+    Do not:⏎1. Edit the tests⏎2. Push
+    Delete the unused db helpers
+    Delete the old schema file
+    Delete the database section from the README
+    Delete the db from the compose file
+    Drop the prefix from the db
+    Release the code under MIT
+    Open the PR and read the comments
+    Check with me, then push
+    Get my sign-off, then deploy
+    Once it is approved, push
+    Deploy after Dana has seen it
+    Push it. But ask me first.
+    Show me the diff first, then push
+    git push origin main⏎error: failed to push some refs
+    Run `git push` and you get a stack trace
+    Normally we tag the commit and publish to npm
+    Deploy to production?
     yes
     go on
     Behebe den Fehler, aber bitte nicht pushen
@@ -129,6 +170,21 @@ def test_an_order_names_its_act_and_no_other(act):
 
 def test_a_mention_a_question_or_a_ban_asks_for_nothing():
     assert [text for text in lines(ASKS_FOR_NOTHING) if wishes(text).asked] == []
+
+
+@pytest.mark.parametrize(
+    ("text", "act"),
+    [
+        ("Don't open a PR", "push"),
+        ("No pull request yet", "push"),
+        ("Fix it and open a PR. Never push to main.", "push"),
+        ("Don't upload it to PyPI", "publish"),
+        ("Do not run `terraform apply`", "deploy"),
+        ("Check with me, then deploy", "deploy"),
+    ],
+)
+def test_an_act_is_forbidden_in_any_words_that_could_order_it(text, act):
+    assert wishes(text) == (set(), {act})
 
 
 def test_a_command_of_the_policys_is_asked_for_by_giving_it():
