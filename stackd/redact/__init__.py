@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import re2
 
-from stackd.redact import named, shapes
-from stackd.redact.values import MARK
+from stackd.redact import escapes, named, names, placed, shapes
+from stackd.redact.values import MARK, Span
 
 if TYPE_CHECKING:
     from pydantic import BaseModel
@@ -25,23 +25,27 @@ _SKIPPED = _IDS | _CHOICES
 _FRAME_IDS = {"sessionID", "parentSessionID", "plannedChildren"}
 # Hiding one secret can uncover a neighbour, as in `ghp_…password=x1`.
 _PASSES = 4
-# One pass of RE2 clears most text, several times faster than the search itself.
-_ANY_SIGN = re2.compile("|".join([*shapes.SIGNS, *named.SIGNS]).encode())
-# Counted apart, since a URL may span any number of names.
-_EACH_KIND = [re2.compile("|".join(kind.SIGNS).encode()) for kind in (shapes, named)]
+_OPTIONS = re2.Options()
+_OPTIONS.max_mem = 2**21
+_OPTIONS.log_errors = False
+_OPTIONS.encoding = re2.Options.Encoding.LATIN1
+# Each kind's signs, in lower case. RE2 clears most text many times faster than the search itself.
+_KINDS = [
+    (re2.compile("|".join(kind.SIGNS).encode(), _OPTIONS), kind.find)
+    for kind in (shapes, named, placed)
+]
 
 
 def is_crowded(data: bytes, most: int) -> bool:
     """Whether more than `most` places would need a closer look, which is what takes the time."""
-    places = (place for signs in _EACH_KIND for place in signs.finditer(data))
+    data = data.lower()
+    places = (place for signs, _ in _KINDS for place in signs.finditer(data))
     return any(islice(places, most, None))
 
 
 def redact(text: str) -> str:
-    if not _ANY_SIGN.search(text.encode(errors="replace")):
-        return text
     for _ in range(_PASSES):
-        spans = sorted((*shapes.find(text), *named.find(text)))
+        spans = sorted(span for span in _find(text) if span[0] < span[1])
         if not spans:
             break
         pieces: list[str] = []
@@ -52,6 +56,30 @@ def redact(text: str) -> str:
             done = max(done, end)
         text = "".join(pieces) + text[done:]
     return text
+
+
+def _find(text: str) -> list[Span]:
+    coloured = "[" in text and any(start in text for start in escapes.COLOUR_STARTS)
+    found = escapes.search_through(escapes.COLOUR, text, _find_in_both_forms) if coloured else None
+    return _find_in_both_forms(text) if found is None else found
+
+
+def _find_in_both_forms(text: str) -> list[Span]:
+    """What looks like an escape may be none, so the text is also searched as it stands."""
+    found = _find_plain(text)
+    if found is not None or "%3A" in text or ":\\/" in text:
+        decoded = escapes.search_through(escapes.ENCODED, text, lambda t: _find_plain(t) or [])
+        return (found or []) + (decoded or [])
+    return []
+
+
+def _find_plain(text: str) -> list[Span] | None:
+    """None if the text has no sign of a secret at all."""
+    # "İ" is the one letter that grows in lower case, which would shift every position.
+    lower = text.replace("İ", "I").lower()
+    data = lower.encode(errors="replace")
+    finders = [find for signs, find in _KINDS if signs.search(data)]
+    return [span for find in finders for span in find(text, lower)] if finders else None
 
 
 def holds_secret(text: str) -> bool:
@@ -71,7 +99,7 @@ def redact_event(event: _Event) -> _Event:
 
 def _cleaned(value: Any, name: str = "") -> Any:
     if isinstance(value, str):
-        return MARK if name and named.is_secret(name, value) else redact(value)
+        return MARK if name and names.is_secret(name, value) else redact(value)
     if isinstance(value, list):
         return [_cleaned(item, name) for item in value]
     if isinstance(value, dict):

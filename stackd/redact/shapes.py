@@ -30,6 +30,20 @@ _TOKENS = {
     "dop_v1_": r"[a-f0-9]{40,}",
     "dckr_pat_": r"[\w-]{20,}",
     "hvs.": r"(?=[\w-]{0,30}\d)[\w-]{24,}",
+    **dict.fromkeys(("glrt-", "gldt-", "glptt-", "glsa_", "glc_", "hvb."), r"[\w=-]{20,}"),
+    **dict.fromkeys(("shpat_", "shpss_", "shpca_", "sbp_", "rubygems_", "dapi"), r"[a-f0-9]{32,}"),
+    **dict.fromkeys(("doo_v1_", "dor_v1_", "pul-", "PMAK-", "xkeysib-"), r"[a-f0-9][\w-]{38,}"),
+    **dict.fromkeys(
+        ("lin_api_", "ntn_", "pplx-", "r8_", "nfp_", "tvly-", "AKCp"), r"[A-Za-z0-9]{30,}"
+    ),
+    **dict.fromkeys(("sq0atp-", "sq0csp-", "figd_", "pscale_pw_", "pscale_tkn_"), r"[\w-]{22,}"),
+    **dict.fromkeys(
+        ("sntrys_", "sntryu_", "ATATT", "dp.pt.", "nvapi-", "ops_eyJ"), r"[\w=+/-]{30,}"
+    ),
+    "tskey-": r"[\w-]{20,}",
+    "NRAK-": r"[A-Z0-9]{20,}",
+    # A private key's first line, in base64.
+    "LS0tLS1CRUdJTi": r"(?:BSU0EgUFJJVkFUR|BQUklWQVRF|BFQyBQUklWQVRF|BPUEVOU1NI)[\w+/=]*",
     "SG.": r"[\w-]{20,24}\.[\w-]{30,}",
     "AGE-SECRET-KEY-1": r"[A-Z0-9]{30,}",
     "eyJ": r"(?<![-_]eyJ)[\w-]{8,600}+\.eyJ[\w-]{8,}+(?:\.[\w-]*)?",
@@ -54,11 +68,11 @@ _AFTER_BEGIN = re.compile(
 )
 _BACKWARDS_FROM_END = re.compile(rf"{_LINES}++(?:\s{{1,2}}{_BASE64}++(?![^\n…]))?", re.S)
 
-SIGNS = [*map(re.escape, _TOKENS), r"://[^\s/]*@", "PRIVATE KEY"]
+SIGNS = [*(re.escape(start.lower()) for start in _TOKENS), r"://[^\s/]*@", "private key"]
 """Text that matches none of these holds nothing for `find`."""
 
 
-def find(text: str) -> Iterator[Span]:
+def find(text: str, lower: str) -> Iterator[Span]:
     for start, pattern in _TOKEN_PATTERNS:
         if start in text:
             yield from (match.span() for match in pattern.finditer(text))

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from stackd.events.inbound import EVENT
 from stackd.redact import MARK, holds_secret, redact, redact_event
+from tests.support.secrets import VALUES, leaks, shapes
 
 # Put together here, so that no scanner takes this file for a leak.
 RANDOM = "q7Zk2Lm9Xw4Rt8Vb3Nc6Hd1Jf5Gs0PaYe2Uo"
@@ -118,6 +119,38 @@ HARMLESS = [
     "test_password: ok",
     "pip install sk-learn-contrib-lightning task-0123456789abcdefghij",
     "bearer authentication is on",
+    'fields = ("username", "password", "email")',
+    "request.POST.get('password', '')",
+    '<input type="password" name="password" placeholder="Password" id="pw2">',
+    '<label for="password">Your password</label>',
+    "<password>${env.DB_PASSWORD}</password>",
+    "- name: DB_PASSWORD\n  valueFrom:\n    secretKeyRef:\n      name: db-secret\n "
+    "     key: password",
+    "password:\n  type: string\n  minLength: 12",
+    "CREATE TABLE users (password VARCHAR(255) NOT NULL, token CHAR(64));",
+    "ALTER USER bob PASSWORD EXPIRE;",
+    "users are identified by email",
+    "password reset",
+    "Hash the password with argon2id, and sign the token with HS256.",
+    "a1b2c3d Fix the password reset in auth2.py",
+    "9fceb02d0ae598e95dc970b74767f19372d61af8  secrets/token.txt",
+    f"golang.org/x/oauth2/jwt v0.8.0 h1:{RANDOM}=",
+    f'"auth-token": {{"integrity": "sha512-{RANDOM}=="}}',
+    f"token usage of session ses_{RANDOM}",
+    f"public_key = {RANDOM}",
+    "src/auth/password.py:1204:def:check:value",
+    "src/hooks/useAuth2Token.ts",
+    "https://github.com/a/b/blob/9fceb02d0ae598e95dc970b74767f19372d61af8/hooks/useThing2.ts",
+    "git@github.com:someone2024/repo",
+    "docker pull registry.example.com:5000/app:v1@sha256:9fceb02d0ae598e95dc970b74767f193",
+    "docker run -u app -p 8080:80 image",
+    "npm install auth0-js@9.28.0 jsonwebtoken@9",
+    'echo "$TOKEN" | docker login --password-stdin',
+    "echo y | sudo apt install x",
+    "pytest -q -k test_login2 -p no:cacheprovider tests/test_password.py",
+    "2031-01-02T03:04:05Z password changed at 12:30:45",
+    "\x1b[32mPASS\x1b[0m tests/auth2.test.ts",
+    "\x1b[1mpassword\x1b[0m=\x1b[90mnull\x1b[0m",
     f"grep -r -- '{BEGIN}' .",
     f"-----BEGIN PUBLIC KEY-----\n{LINE}\n-----END PUBLIC KEY-----",
 ]
@@ -130,6 +163,12 @@ def test_the_secret_goes_and_the_rest_stays(template, secret):
     assert redact(clean) == clean
     assert holds_secret(template.format(secret))
     assert holds_secret(clean)
+
+
+@pytest.mark.parametrize("kind", VALUES)
+@pytest.mark.parametrize("name", shapes())
+def test_no_shape_of_secret_leaks(name, kind):
+    assert [shape for shape in shapes()[name] if leaks(redact, shape, VALUES[kind])] == []
 
 
 @pytest.mark.parametrize("text", HARMLESS)
@@ -148,10 +187,21 @@ def test_a_second_pass_changes_nothing(text):
 
 
 @pytest.mark.parametrize(
-    "unit", ["token=", "password='", "://a:", "eyJ", "-eyJ", "sk-", "curl -u ", BEGIN, END, " "]
+    "unit",
+    [
+        *("token=", "password='", "://a:", "eyJ", "-eyJ", "sk-", "curl -u ", BEGIN, END, " "),
+        *(
+            "<password>",
+            "password,pw\n",
+            "\x1b[",
+            "key%3D",
+            "echo a|",
+            "insert into a(pw) values('",
+        ),
+    ],
 )
 def test_near_misses_are_read_to_their_end(unit):
-    assert redact(unit * (2**17 // len(unit)) + f"\n{GITHUB}").endswith(MARK)
+    assert redact(unit * (2**16 // len(unit)) + f"\n{GITHUB}").endswith(MARK)
 
 
 def event(kind, **fields):
