@@ -16,6 +16,7 @@ from stackd.host import sandbox
 from stackd.plans import overview, readers, schedule
 from stackd.plans.state import Header, Record
 from stackd.views.plan import listing
+from stackd.workspace import results
 from tests.support.host import Host
 from tests.support.plans import Queue, agent, checklist, run_command
 
@@ -43,23 +44,32 @@ def twelve_tasks(jobs: int) -> float:
 def own_time(root: Path) -> tuple[float, float]:
     """Medians for `git worktree add`, and for a task from its worktree to that one's removal.
 
-    The task's check is `test -f`, and its time is not taken off.
+    Its agent takes a second, and every task has the same check. Those two times are taken off.
     """
     files = {f"src/{n // 50}/{n}.py": f"value_{n} = {n}\n" * 100 for n in range(FILES)}
     names = [f"t{number}" for number in range(ROUNDS)]
     plan = "".join(f"- [ ] {name}\n  check: `test -f t0.txt`\n" for name in names)
-    queue, baseline, ours = Queue(root, plan, files), [], []
+    queue, baseline, ours, theirs = Queue(root, plan, files), [], [], []
 
     def task(name: str) -> None:
         queue.start(name)
         queue.record(name).measured = True
-        assert queue.work(name, f"touch {name}.txt").stage == "merged"
+        theirs.append(timed(time.sleep, 1))
+        assert queue.work(name, f": > {name}.txt").stage == "merged"
         queue.worktrees.remove(queue.folder(name))
+
+    def check(*args, run=results.run, **options):
+        began = time.perf_counter()
+        ran = run(*args, **options)
+        theirs.append(time.perf_counter() - began)
+        return ran
 
     for name in names:
         add = ["git", "worktree", "add", "--quiet", "--detach", root / name]
         baseline.append(timed(lambda add=add: subprocess.run(add, cwd=queue.project, check=True)))
-        ours.append(timed(task, name))
+        theirs.clear()
+        with mock.patch.object(results, "run", check):
+            ours.append(timed(task, name) - sum(theirs))
     return median(baseline), median(ours)
 
 
