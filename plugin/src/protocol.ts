@@ -238,6 +238,7 @@ export interface Run {
   policy?: Record<string, unknown>
   saved?: Saved | null
   flags?: string[]
+  continued?: boolean
 }
 
 export interface RunCheck {

@@ -1,6 +1,7 @@
 """`stackd plan`: showing a plan, running it, and answering its tasks."""
 
 import json
+import re
 from pathlib import Path
 from typing import Any
 
@@ -105,6 +106,9 @@ def run(
 
     if branch is not None and not branch.strip():
         raise click.UsageError("--branch is empty.")
+    for word in (*checks, branch, file.resolve(), Path.cwd(), *protect, *others.values()):
+        if re.search("[\ud800-\udfff]", str(word)):
+            raise click.UsageError(f"{printable(str(word))} is not UTF-8.")
     given = {key: value for key, value in others.items() if value is not None}
     whole, each = (
         {limit: given[key] for limit in _LIMITS if (key := f"{scope}_{limit}") in given}

@@ -69,7 +69,7 @@ def _take_run(ctx: EventContext, run: Run | None) -> None:
         session.run = None
     if run is None or (session.run and session.run.id == run.id):
         return
-    session.run = Running(id=run.id, policy=run.policy, flags=run.flags)
+    session.run = Running(id=run.id, policy=run.policy, flags=run.flags, continued=run.continued)
     try:
         ctx.refresh_policy()
     except (ValidationError, TypeError, AttributeError):

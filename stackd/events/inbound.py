@@ -109,6 +109,8 @@ class Run(BaseModel):
     """The checkpoint of the task's start."""
     flags: list[str] = []
     """The options with which `stackd run --session` goes on with it on the same terms."""
+    continued: bool = False
+    """Its message is no person's, so the guard is on from the start."""
 
 
 class SessionOpened(BaseEvent):

@@ -35,6 +35,10 @@ _DOING: dict[Stage, str] = {
     "returning": "Its agent is at work.",
     "passed": "Its merge is being checked.",
 }
+_NOT_RUN = {
+    "cancelled": "The plan has cancelled it.",
+    "deferred": "The plan has put it on hold. To have it run, set its status to pending.",
+}
 
 
 class TaskView(BaseModel):
@@ -128,7 +132,7 @@ def current(plan: Plan) -> Overview:
     if kept is None:
         return of(plan, None, None, {}, ())
     records, running = kept.records(), kept.running
-    plan.recognise({key: record.title for key, record in records.items()})
+    plan.recognise({key: record.name for key, record in records.items()})
     found = of(plan, kept, kept.header(), records, records if running else ())
     found.running = running
     return found
@@ -159,7 +163,7 @@ def _unstarted(task: Task, behind: set[str]) -> TaskView:
     if task.mark == "done":
         view.status = "done"
     elif task.mark != "open":
-        view.status, view.summary = "stopped", f"The plan has it as {task.mark}, so it is not run."
+        view.status, view.summary = "stopped", _NOT_RUN[task.mark]
     elif pending := [name for name in task.after if name not in behind]:
         view.summary = f"It waits for {', '.join(pending[:5])}{', …' * (len(pending) > 5)}."
     return view

@@ -16,6 +16,7 @@ from stackd.text import one_line
 MOST_TASKS = 5000
 LONGEST_ID = 100
 _LONGEST_TEXT = 250_000
+_NUMBERING = re.compile(r"^(phase |step |part )?\d[\d.]*[.:)]?\s", re.IGNORECASE)
 
 Mark = Literal["open", "done", "cancelled", "deferred"]
 
@@ -39,11 +40,18 @@ class Task:
     """As the file has it. Only an open task is run."""
     rank: float = 0
     """Of two tasks that are ready, the lower starts first."""
+    section: str = ""
+    """The heading or the feature under which it stands."""
     key: str = ""
-    """What it is known by from run to run: an `id:` that the user wrote, or else its title.
+    """What it is known by from run to run: an `id:` that the user wrote, or else its `name`.
     A format's own numbers will not do, as they shift, and the next feature's file reuses them."""
     lines: dict[str, int] = field(default_factory=dict)
     """Where its `id` and `after` are written."""
+
+    @property
+    def name(self) -> str:
+        """Its title and section, as "Add tests" may be a task of every feature."""
+        return digest(f"{fold(_NUMBERING.sub('', self.section))}\0{fold(self.title)}")
 
     @property
     def wording(self) -> str:
@@ -73,12 +81,12 @@ class Plan:
         """Each task comes after those that it follows."""
 
     def recognise(self, known: Mapping[str, str]) -> None:
-        """Give a task its earlier key, if only its `id:` has changed. `known` has keys' titles."""
+        """Give a task its earlier key if only its `id:` is new. `known` maps keys to names."""
         present = {task.key for task in self.tasks}
-        gone = {fold(title): key for key, title in known.items() if key not in present}
+        gone = {name: key for key, name in known.items() if key not in present}
         for task in self.tasks:
             if task.key not in known:
-                task.key = gone.pop(fold(task.title), task.key)
+                task.key = gone.pop(task.name, task.key)
 
     def followed(self, task: Task) -> list[Task]:
         """The open tasks that it follows directly, or through tasks that are not run."""
@@ -172,7 +180,7 @@ def _resolve_ids(tasks: list[Task]) -> None:
 def _give_keys(tasks: list[Task]) -> None:
     repeats: Counter[str] = Counter()
     for task in tasks:
-        name = fold(task.id if "id" in task.lines else task.title)
+        name, words = (fold(task.id), task.id) if "id" in task.lines else (task.name, task.title)
         repeats[name] += 1
-        readable = slug(name.encode("ascii", "ignore").decode(), 30) or "task"
+        readable = slug(words.encode("ascii", "ignore").decode(), 30) or "task"
         task.key = f"{readable}-{digest(f'{name} {repeats[name]}')[:8]}"

@@ -127,6 +127,7 @@ def resume(task: Task, record: Record) -> None:
 def take_answer(record: Record, text: str) -> None:
     asked = (record.halt.question or record.halt.summary) if record.halt else ""
     record.answers.append((asked, text))
+    record.answered = True
     record.message = f"{text}\n\n{record.message}".strip()
     record.halt, record.returns = None, 0
     if record.stage in _IN_THE_QUEUE:

@@ -51,6 +51,8 @@ class Record(BaseModel):
 
     id: str
     title: str
+    name: str = ""
+    """As `Task.name`."""
     wording: str = ""
     """The task's, when its agent was last told it."""
     stage: Stage = "preparing"
@@ -67,10 +69,11 @@ class Record(BaseModel):
     """How often its merge with that commit has failed."""
     sent_back: str = ""
     """Why it last did."""
-    conflicts: dict[str, str] = {}
-    """Each path that conflicted, and its `work` before that."""
+    before_merge: str = ""
+    """Its `work` when stackd last started a merge in its worktree."""
+    conflicts: list[str] = []
     one_sided: list[str] = []
-    """Conflicts in which the agent kept its own side alone, and was asked about that."""
+    """Files in which the agent kept only one side of a merge, and was asked about that."""
     warned: bool = False
     """The agent was told that its merge weakens a check."""
 
@@ -80,6 +83,8 @@ class Record(BaseModel):
     """What its agent is to hear next, besides the task."""
     answers: list[tuple[str, str]] = []
     """Each question, and what the user answered."""
+    answered: bool = False
+    """Its agent has yet to hear the last of these."""
 
     red: list[str] = []
     """Its own checks that were seen to fail before the work."""
@@ -94,6 +99,10 @@ class Record(BaseModel):
     tokens: int = 0
     cost: float | None = 0
     spans: list[Span] = []
+
+    @property
+    def rounds(self) -> int:
+        return sum(span.kind == "work" for span in self.spans)
 
     def remark(self, text: str) -> None:
         if text not in self.remarks:
@@ -118,5 +127,7 @@ class Header(BaseModel):
     base: str = ""
     """The commit from which the branch set out."""
     tip: str = ""
+    disowned: list[str] = []
+    """Commits of the tasks that this file held before it was rewritten."""
     passed: list[Check] = []
     """The checks that have passed on `tip`."""

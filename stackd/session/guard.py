@@ -25,8 +25,8 @@ _WHAT_TO_DO = (
 
 def is_on(ctx: EventContext) -> bool:
     """From a continuation until the user's next message. No level, pause or tool changes that."""
-    spent = ctx.top.spent
-    continued = spent.continuations or spent.resumes
+    spent, run = ctx.top.spent, ctx.top.run
+    continued = spent.continuations or spent.resumes or (run and run.continued)
     return bool(continued and _guarded(ctx))
 
 

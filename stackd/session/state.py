@@ -96,6 +96,7 @@ class Running(BaseModel):
     id: str
     policy: dict[str, Any] = {}
     flags: list[str] = []
+    continued: bool = False
     started: bool = False
     """The run's message has arrived, so any outcome from now on belongs to this run."""
 

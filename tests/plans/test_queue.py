@@ -6,9 +6,10 @@ import sys
 import pytest
 
 from stackd.errors import UserError
-from stackd.host.plan import imports
-from stackd.host.plan.branch import default_name
+from stackd.host.plan import imports, recovery
+from stackd.host.plan.branch import Branch, default_name
 from stackd.host.plan.worktrees import SetupFailed
+from stackd.plans import readers
 from tests.support.plans import checklist, checkout, files_on, git, titles_on
 
 TWO = checklist(a="", b="")
@@ -57,7 +58,7 @@ def test_a_merge_that_stays_red_ends_stuck(queue):
 def conflict(queue):
     q = queue(UNCHECKED, {"list.txt": "start\n"})
     q.start("a", "b")
-    q.work("a", "echo a >> list.txt; touch a.txt")
+    q.work("a", "echo a >> list.txt; echo a > a.txt")
     assert "conflicts with tasks that landed meanwhile" in q.work("b", "echo b >> list.txt").message
     return q
 
@@ -78,7 +79,9 @@ def test_case_71_a_conflict_is_started_in_the_worktree_and_both_sides_land(confl
         (f"git add -A; {AS_AGENT} commit -qm merge", "conflict markers"),
         ("sed -i.bak '/^[<>]/d' list.txt; rm list.txt.bak", "conflict markers"),
         ("git merge --abort", "conflicts with"),
-        ("git checkout -q --ours list.txt", "kept your side"),
+        ("git checkout -q --ours list.txt", "In list.txt only one side"),
+        ("git checkout -q --theirs list.txt", "In list.txt only one side"),
+        ("printf 'start\\na\\nb\\n' > list.txt; rm a.txt", "In a.txt only one side"),
     ],
 )
 def test_case_71_what_is_not_resolved_does_not_land(conflict, work, told):
@@ -115,6 +118,58 @@ def test_removed_hidden_and_retyped_files_land_as_they_are(queue):
     names = git(q.project, "ls-tree", "-rz", "--name-only", "stackd/plan").split("\0")[:-1]
     assert names == ['became/é "x"', "hidden", "plan.md", "was"]
     assert git(q.project, "show", "stackd/plan:hidden") == "new"
+
+
+def test_what_the_agent_adds_by_force_or_calls_venv_is_work_and_an_environment_is_not(queue):
+    q = queue(UNCHECKED, {".gitignore": "*.log\n"})
+    made = "src/venv/create.py venv/pyvenv.cfg web/node_modules/x.js sample.log other.log"
+    q.work("a", f"mkdir -p src/venv venv web/node_modules; touch {made}; git add -f sample.log")
+    assert list(files_on(q.project)) == [
+        ".gitignore",
+        "plan.md",
+        "sample.log",
+        "src/venv/create.py",
+    ]
+
+
+def test_in_a_sparse_checkout_the_checks_see_every_file(queue):
+    q = queue("- [ ] A\n  check: `test ! -f far/away`\n", {"far/away": "", "near/by": ""})
+    git(q.project, "sparse-checkout", "set", "near")
+    assert "fails" in q.work("a", "touch near/new").message
+
+
+def test_a_branch_of_the_users_that_holds_the_merged_work_is_still_theirs(queue):
+    q = queue(UNCHECKED)
+    q.work("a", "touch a.txt")
+    git(q.project, "branch", "mine", "stackd/plan")
+    with pytest.raises(UserError, match="did not make it"):
+        Branch(q.repository, "mine", q.plan.file).tip()
+
+
+@pytest.mark.parametrize(
+    ("later", "landed"),
+    [
+        ("- [ ] Parse\n  id: 1\n- [ ] Print\n- [ ] Update the docs\n- [ ] More\n", 3),
+        ("- [ ] Export\n  id: 1\n- [ ] Print\n- [ ] Update the docs\n", 2),
+        ("- [ ] Export\n  id: 1\n- [ ] Update the docs\n", 0),
+    ],
+    ids=["the same plan", "an id used again", "the next plan"],
+)
+def test_case_77_after_the_merge_the_same_file_may_hold_other_tasks(queue, later, landed):
+    q = queue("- [ ] Parse\n  id: 1\n- [ ] Print\n- [ ] Update the docs\n")
+    q.header.base = q.header.tip
+    for name in q.plan.by_id:
+        q.work(name, f"touch {name}")
+    git(q.project, "merge", "stackd/plan")
+    q.plan.file.write_text(later)
+    for _ in ("as merged", "when the branch has moved on"):
+        plan = readers.read(q.plan.file)
+        assert (
+            len(recovery.find_landed(plan, q.repository, q.branch, q.header, q.records)[0])
+            == landed
+        )
+        tip = q.header.tip
+        q.branch.move(tip, q.repository.commit(f"{tip}^{{tree}}", tip, "Later"))
 
 
 def test_a_pass_that_leans_on_an_ignored_file_does_not_land(queue):
@@ -224,18 +279,22 @@ def test_case_72_an_editable_install_is_led_to_the_worktree(editable, by):
         (q.site / "x.pth").write_text(f"{q.project}/src\n")
     else:
         finder(q.site, "pkg", q.project / "src/pkg")
-    q.worktrees.python_path = imports.python_path(q.repository, q.merger.folder, [q.check])
-    assert "fails" in q.work("a", "echo OK = False > src/pkg/__init__.py").message
+    assert imports.find_editable(q.repository, q.merger.folder, [q.check])
+    assert "AssertionError" in q.work("a", "echo OK = False > src/pkg/__init__.py").message
+    assert "fails" in q.work("a", "rm -r src").message, "nor is the checkout a fallback"
+    assert q.work("a", "git checkout -q src").stage == "merged"
 
 
 def test_case_72_what_cannot_be_mended_is_refused_with_the_fix(editable):
     q, folder = editable, editable.merger.folder
     finder(q.site, "pkg", q.project / "src/pkg")
     with pytest.raises(UserError, match=r"keep \$PYTHONPATH"):
-        imports.python_path(q.repository, folder, [f"PYTHONPATH=tests {q.check}"])
-    finder(q.site, "renamed", q.project / "src/pkg")
+        imports.find_editable(q.repository, folder, [f"PYTHONPATH=tests {q.check}"])
+    imports.find_editable(q.repository, folder, [f"PYTHONPATH=src {q.check}"])
+    (q.project / "build/__editable__.pkg").mkdir(parents=True)
+    (q.site / "x.pth").write_text(f"{q.project}/build/__editable__.pkg\n")
     with pytest.raises(UserError, match="setup = "):
-        imports.python_path(q.repository, folder, [q.check])
+        imports.find_editable(q.repository, folder, [q.check])
     with pytest.raises(UserError, match="use a relative path"):
         imports.refuse_ways_back(q.repository, folder, [f"cd {q.project} && make test"])
     imports.refuse_ways_back(q.repository, folder, [f"{q.project}/.venv/bin/pytest $PWD/src"])

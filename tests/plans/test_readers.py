@@ -126,6 +126,11 @@ def test_a_slip_in_a_key_is_pointed_out(read):
         ("- [ ] A\n  check:\n  ```\n  make\n  ```\n", 2, "is empty"),
         ("- [ ] A\n  check: run `make` twice\n", 2, "not plain what to run"),
         ("- [ ] A\n  id: a\n  - [ ] B\n    id: b\n", 4, "has an id already"),
+        ("- [ ] A\n  - Check: make sure it builds\n", 2, "not look like a whole command"),
+        ("- [ ] A\n  check: make &&\n    make test\n", 2, "not look like a whole command"),
+        ("- [ ] A\n\nA remark.\ncheck: `make`\n", 4, "belongs to no task"),
+        ("- [ ] A\n\n```\ncode\n\n- [ ] B\n", 3, "never closed"),
+        ("- [ ] A\n\n<!-- to do\n- [ ] B\n", 3, "never closed"),
         (b"- [ ] A\n- [ ] Caf\xe9\n", 2, "UTF-8"),
         ("- [ ] A\n".encode("utf-16"), 1, "UTF-8"),
         ("- [ ] A\n" * (MOST_TASKS + 1), MOST_TASKS + 1, "5,000 tasks at most"),
@@ -217,9 +222,20 @@ def test_a_task_is_known_again_by_its_written_id_or_its_title_and_never_by_a_num
     assert keys("- [ ] New\n- [ ] Old\n")[1] == keys("- [ ] Old\n")[0]
     assert keys("- [ ] Reworded\n  id: a\n") == keys("- [ ] Old\n  id: A\n")
     assert keys("- [ ] T001 Another feature\n") != keys("- [ ] T001 A feature\n")
-    (known,), plan = keys("- [ ] Old\n"), read("- [ ] Old\n  id: named-later\n")
-    plan.recognise({known: "Old"})
-    assert plan.tasks[0].key == known
+    assert keys("## Export\n- [ ] Add tests\n") != keys("## Login\n- [ ] Add tests\n")
+    assert keys("# New\n## 2. Login\n- [ ] Add tests\n") == keys("## 1. Login\n- [ ] Add tests\n")
+    (known,), plan = read("- [ ] Old\n").tasks, read("- [ ] Old\n  id: named-later\n")
+    plan.recognise({known.key: known.name})
+    assert plan.tasks[0].key == known.key
+
+
+def test_odd_boxes_and_commands_are_read_as_they_are_meant(read):
+    plan = read(
+        '- [ ][P] A\n  check: `cd web` && `npm test`\n- [ ](optional) B\n  check: "pytest -q"\n'
+        "- [x](http://example.com/x) is a link\n- [x] C\n  - [ ] A part\n"
+    )
+    assert [task.checks for task in plan.tasks] == [["cd web && npm test"], ["pytest -q"], []]
+    assert plan.remarks == ["Line 7 is not ticked, but its task is, so it is not run."]
 
 
 def test_show_needs_no_git_and_points_out_the_tasks_without_a_check(tmp_path, monkeypatch):

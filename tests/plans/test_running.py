@@ -28,7 +28,9 @@ from tests.support.plans import (
     titles_on,
 )
 
-NOTIFY = """[notify]\ncommand = 'echo "$STACKD_OUTCOME $STACKD_TASK" >> ~/notified'\n"""
+POLICY = """
+guard.commands = ["touch GUARDED"]
+notify.command = 'echo "$STACKD_OUTCOME $STACKD_TASK" >> ~/notified'\n"""
 QUICKEST = "codex"
 
 
@@ -51,10 +53,14 @@ def test_cases_71_73_74_a_diamond_a_conflict_a_question_and_a_stuck_task(make_ho
         top="", ask="", stuck="", left="top", right="top",
         bottom="left, right", later="ask", never="stuck"
     )  # fmt: skip
-    host = make_host(version, files={"plan.md": plan, "list.txt": "start\n"}, policy=NOTIFY)
+    host = make_host(version, files={"plan.md": plan, "list.txt": "start\n"}, policy=POLICY)
     (host.project / "draft.txt").write_text("mine")
     before = checkout(host.project)
-    mend = {"conflicts with": "printf 'start\\nleft\\nright\\n' > list.txt"}
+    # Being sent back approves nothing, so the guard refuses the first try.
+    mend = {
+        "approval": "printf 'start\\nleft\\nright\\n' > list.txt",
+        "conflicts with": "touch GUARDED",
+    }
     for name in ("left", "right"):
         agent(host, name, does(f"touch {name}.txt; echo {name} >> list.txt", mend))
     scripts = {name: agent(host, name) for name in ("top", "bottom", "later", "never")}
@@ -93,7 +99,7 @@ def test_cases_71_73_74_a_diamond_a_conflict_a_question_and_a_stuck_task(make_ho
         **{f"{name}.txt": name for name in ("top", "bottom", "later")},
         "plan.md": plan.strip(),
     }
-    assert len(titles_on(host.project)) == 6
+    assert len(titles_on(host.project)) == 6 and "touch GUARDED" in second["said"]
     assert {task["proof"] for task in second["tasks"].values() if task["commit"]} == {"proven"}
     assert len(git(host.project, "worktree", "list").splitlines()) == 2
     assert checkout(host.project) == before

@@ -62,7 +62,9 @@ class Queue:
         self.header.tip = self.repository.find("HEAD")
         self.branch.move("", self.header.tip)
         rules = Policy().changed({key.replace("_", ".", 1): v for key, v in policy.items()})
-        self.worktrees = Worktrees(self.repository, self.plan.file, rules, (), never)
+        self.worktrees = Worktrees(
+            self.repository, self.plan.file, rules, (), self.store.folder, never
+        )
         folder = self.store.folder / "merge"
         self.merger = Merger(self.repository, self.worktrees, self.branch, rules, folder, never)
         self.stages = Stages(self.store, self.worktrees, self.merger, rules, never)
@@ -112,7 +114,7 @@ def does(command, on=None, **options):
     """
 
     def answer(request):
-        if request.entries[-1][0] == "tool" or "<ran>" in request.last:
+        if "<ran>" in request.last and "approval" not in request.last:
             return say(DONE)
         step = next((step for words, step in (on or {}).items() if words in request.last), command)
         return (bash(f"{step}; echo '<ran>'") if isinstance(step, str) else step).but(**options)

@@ -17,7 +17,8 @@ def test_status_has_each_parked_task_with_its_command_and_no_session_of_a_worktr
     night = a_night(home)
     send("session.opened", project=night.tasks[2].worktree)
     entries = json.loads(stackd("status", "--json", "--all"))["summary"]["entries"]
-    assert [entry["group"] for entry in entries] == ["needs_you", "stuck"]
+    assert [entry["group"] for entry in entries] == ["needs_you", "needs_you", "stuck"]
+    assert "2 merged" in entries[1]["summary"]
     assert entries[0]["question"] == "Which?\n1. <b>TOML</b>\n2. YAML"
     assert entries[0]["command"] == f"cd {home} && stackd plan answer plan.md ask 'YOUR ANSWER'"
 

@@ -28,6 +28,8 @@ class Task:
     protect: tuple[str, ...] = ()
     allow_test_changes: bool = False
     host: str = "opencode"
+    continued: bool = False
+    """A plan sends the agent on, and no person does."""
     values: dict[str, Any] = field(default_factory=dict)
     """Policy values by dotted key, from the plan that the task is part of."""
 

@@ -175,6 +175,7 @@ class Run:
         """Measure the start of a new task, before any token is spent."""
         terms = self._terms
         run = inbound.Run(id=self._id, checks=terms.given, policy=terms.values, flags=self._flags())
+        run.continued = self._task.continued
         if self._terms.key:
             # For a daemon that has lost its record of the task.
             run.saved = inbound.Saved(task=self._terms.key, round=0)

@@ -1,6 +1,7 @@
 """The result branch: whether it is this plan's, what has landed on it, and moving it."""
 
 import re
+from collections.abc import Collection
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,7 +10,7 @@ from stackd.host.plan.git import GitError, Repository
 from stackd.plans.plan import Task
 from stackd.text import one_line
 
-_PLAN, _TASK, _PROOF = "Stackd-Plan", "Stackd-Task", "Proof"
+_PLAN, _BRANCH, _TASK, _PROOF = "Stackd-Plan", "Stackd-Branch", "Stackd-Task", "Proof"
 
 
 class Landed(NamedTuple):
@@ -47,13 +48,16 @@ class Branch:
             )
         return tip
 
-    def landed(self, commits: str) -> dict[str, Landed]:
+    def landed(self, commits: str, disowned: Collection[str] = ()) -> dict[str, Landed]:
         """The plan's tasks among these commits, by key."""
         found = {}
         for entry in self._git.names("log", "--format=%H%n%B", f"--grep=^{_TASK}: ", commits, "--"):
             commit, title, *lines = entry.split("\n")
             said = dict(line.split(": ", 1) for line in lines if ": " in line)
-            if said.get(_PLAN) == self._plan:
+            if (said.get(_PLAN), said.get(_BRANCH)) == (
+                self._plan,
+                self.name,
+            ) and commit not in disowned:
                 proof = said.get(_PROOF, "").partition(" ")[0]
                 found[said.get(_TASK, "")] = Landed(commit, title, proof)
         return found
@@ -61,7 +65,7 @@ class Branch:
     def message(self, task: Task, proof: str, lines: list[str]) -> str:
         """Of a task's commit. Every part is one line, so none can pass for a trailer."""
         body = "\n".join(f"- {one_line(line, 1000)}" for line in lines)
-        trailers = f"{_PLAN}: {self._plan}\n{_TASK}: {task.key}"
+        trailers = f"{_PLAN}: {self._plan}\n{_BRANCH}: {self.name}\n{_TASK}: {task.key}"
         return f"{task.title}\n\n{_PROOF}: {proof}\n\n{body}\n\n{trailers}\n"
 
     def refuse_if_checked_out(self, ours: Path) -> None:

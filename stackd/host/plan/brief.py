@@ -27,7 +27,7 @@ def message(plan: Plan, records: Records, task: Task, record: Record, place: str
     results = [f"{each.id}:\n{_quoted(r.result or 'Done.')}" for each, r in followed if r]
     if results:
         parts.append("\n".join(["The tasks that it follows have landed. They reported:", *results]))
-    if sum(span.kind == "work" for span in record.spans) > 1:
+    if record.rounds > 1:
         parts.append("This task was begun earlier. The files from then are in the worktree.")
     parts += [f"Earlier:\n{_quoted(q)}\nThe user answered:\n{a}" for q, a in record.answers]
     answered = {text for _, text in record.answers}
@@ -44,11 +44,11 @@ def markers(paths: list[str]) -> str:
     return f"Your work cannot land, as conflict markers are left in: {listed(paths)}. Resolve them."
 
 
-def one_sided(paths: list[str], commit: str) -> str:
+def one_sided(paths: list[str], ours: str, theirs: str) -> str:
     return (
-        f"In {listed(paths)} you kept your side of the conflict alone, so another task's work"
-        f" there would be lost. `git show {commit[:12]}:PATH` shows theirs. Keep both, or say why"
-        " yours must replace it."
+        f"In {listed(paths)} only one side of the merge is left, so work would be lost."
+        f" `git show {ours[:12]}:PATH` shows yours, and `git show {theirs[:12]}:PATH` that of the"
+        " other tasks. Keep both, or say why one must replace the other."
     )
 
 

@@ -118,10 +118,10 @@ class Repository(Git):
             self("worktree", "add", "--no-checkout", str(folder), *what)
         return self.worktree(folder)
 
-    def worktree(self, folder: Path) -> Git:
+    def worktree(self, folder: Path, *more: str) -> Git:
         """Named in full, so that whatever the agent did to its `.git`, git finds no other."""
         options = f"--git-dir={self.record_of(folder)}", f"--work-tree={folder}"
-        return Git(folder, *options, holding=self.holding)
+        return Git(folder, *options, *more, holding=self.holding)
 
     def record_of(self, folder: Path) -> Path:
         """Git's own folder for a worktree."""
@@ -135,6 +135,18 @@ class Repository(Git):
         with self._records:
             for record in self._records_of(folder):
                 remove_folder(record)
+
+    def removed_at_exit(self, folder: Path) -> subprocess.Popen[bytes]:
+        """Removes a worktree when this is closed, or when our process ends in any way."""
+        return subprocess.Popen(
+            ["/bin/sh", "-c", 'read -r _; rm -rf -- "$@"', "sh", self.record_of(folder), folder],
+            cwd="/",
+            stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            pass_fds=self.holding,
+            start_new_session=True,
+        )
 
     def _records_of(self, folder: Path) -> list[Path]:
         found = []

@@ -27,26 +27,29 @@ _OWN_ENVIRONMENT = (
 )
 
 
-def python_path(repository: Repository, worktree: Path, checks: list[str]) -> list[str]:
-    """The project's folders that must lead PYTHONPATH. Raises UserError where that is no cure."""
-    root = repository.folder
-    places: dict[str, None] = {}
+def find_editable(repository: Repository, worktree: Path, checks: list[str]) -> bool:
+    """Whether Python imports from the checkout. Raises UserError if `remap` cannot mend that."""
+    root, places = repository.folder, set()
     for python in _pythons(worktree, checks):
-        for written, package in _probe(python, worktree):
-            place = Path(worktree, written).resolve()
-            if place.is_relative_to(worktree) or not _is_source(repository, place):
+        for place in (Path(worktree, written).resolve() for written in _probe(python, worktree)):
+            if place.is_relative_to(worktree) or not place.is_relative_to(root):
                 continue
-            folder = _import_root(place, package, python) if package else place
-            places[os.path.relpath(folder, root)] = None
+            if place.name.startswith("__editable__"):
+                raise UserError(
+                    f"{python} imports the project through the links in {place}, which a worktree"
+                    f" lacks. Install it without editable_mode=strict, or else: {_OWN_ENVIRONMENT}"
+                )
+            if "site-packages" not in place.parts and _is_source(repository, place):
+                places.add(place.relative_to(root))
     for check in checks:
         own = [value.split(":") for value in _OWN_PATH.findall(check) if "PYTHONPATH" not in value]
-        drops = any(places.keys() - set(map(os.path.normpath, folders)) for folders in own)
+        drops = any(not any(map(p.is_relative_to, folders)) for folders in own for p in places)
         if places and (drops or _ISOLATED.search(check)):
             raise UserError(
                 f"The project is installed editable, so `{one_line(check)}` would import {root} and"
                 f" not the task's work. Let it keep $PYTHONPATH, or else: {_OWN_ENVIRONMENT}"
             )
-    return list(places)
+    return bool(places)
 
 
 def refuse_ways_back(repository: Repository, worktree: Path, checks: list[str]) -> None:
@@ -76,23 +79,9 @@ def _is_tracked(repository: Repository, place: Path) -> bool:
 
 
 def _is_source(repository: Repository, place: Path) -> bool:
-    """Whether the project's own code lies there, or may come to. An environment's is others'."""
-    if not place.is_relative_to(repository.folder) or "site-packages" in place.parts:
-        return False
+    """Whether the project's own code lies there, or may come to."""
     ignored = repository.succeeds("check-ignore", "--quiet", "--", str(place))
     return not ignored or _is_tracked(repository, place)
-
-
-def _import_root(place: Path, package: str, python: str) -> Path:
-    """The folder in which `package` is found by its name."""
-    module = place.parent if place.name == "__init__.py" else place
-    parts = package.split(".")
-    if [*module.parent.parts, module.name.removesuffix(".py")][-len(parts) :] != parts:
-        raise UserError(
-            f"{python} has {package} installed editable from {place}, so a check in a worktree"
-            f" would import your checkout and not the task's work. {_OWN_ENVIRONMENT}"
-        )
-    return module.parents[len(parts) - 1]
 
 
 def _pythons(worktree: Path, checks: list[str]) -> Iterator[str]:
@@ -121,8 +110,8 @@ def _interpreter(script: Path) -> str | None:
     return None
 
 
-def _probe(python: str, worktree: Path) -> list[tuple[str, str]]:
-    """Each place from which it imports, with the package's name if it is for that one alone."""
+def _probe(python: str, worktree: Path) -> list[str]:
+    """The places from which it imports."""
     with suppress(OSError, ValueError, IndexError, subprocess.SubprocessError):
         done = subprocess.run(
             [python, "-B", "-c", _PROBE.read_text()],
@@ -131,5 +120,5 @@ def _probe(python: str, worktree: Path) -> list[tuple[str, str]]:
             capture_output=True,
             timeout=30,
         )
-        return [(place, name) for place, name in json.loads(done.stdout.splitlines()[-1])]
+        return list(json.loads(done.stdout.splitlines()[-1]))
     return []

@@ -7,9 +7,9 @@ import json
 import sys
 
 # The first entry is the folder that it runs in.
-found = [[folder, ""] for folder in sys.path[1:]]
+found = sys.path[1:]
 # An editable install may leave sys.path alone, and map each package to its place instead.
 mappings = [getattr(m, "MAPPING", {}) for n, m in list(sys.modules.items()) if "editable" in n]
 mappings += [getattr(finder, "_redirections", {}) for finder in sys.meta_path]
-found += [[place, name] for mapping in mappings for name, place in mapping.items()]
+found += [place for mapping in mappings for place in mapping.values()]
 print(json.dumps(found))

@@ -22,6 +22,7 @@ from stackd.workspace import proving
 from stackd.workspace.checkpoints import Checkpoints
 from stackd.workspace.shell import Ran
 
+UNRESOLVED = "unresolved"
 _VARIABLE = "STACKD_TASK"
 _PATH_OUTSIDE = re.compile(r"(?<![\w.])(~|\.\.|\$\{?\w+\}?)?/(?!dev/null)")
 _GRADES: dict[Grade, str] = {
@@ -61,7 +62,8 @@ class Merger:
     def check_out(self, commit: str) -> Git:
         """Exactly that commit's files, so that nothing built from others can pass for them."""
         if self._git is None:
-            self._git = self._repository.add_worktree(self.folder, "--detach", commit)
+            self._repository.add_worktree(self.folder, "--detach", commit)
+            self._git = self._repository.worktree(self.folder, "-c", "core.sparseCheckout=false")
         self._git("checkout", "-qf", "--detach", commit, env=self._repository.identity)
         self._git("clean", "-qffdx")
         return self._git
@@ -71,6 +73,7 @@ class Merger:
 
     def merge(self, task: Task, record: Record, tip: str, checks: list[Check]) -> Candidate:
         """The commit that may land. Raises Rejected. Notes in `record` what it finds."""
+        self._refuse_unresolved(record)
         own = [check.command for check in checks if check.task in ("", task.id)]
         if own and self._policy.baseline and not record.measured:
             self._measure_start(own, record, tip)
@@ -78,7 +81,7 @@ class Merger:
         protected = self._protected(git)
         start = self._save_start() if checks and not self._policy.allow_test_changes else ""
         try:
-            tree = self._merge_files(git, record, tip)
+            tree = self._merge_files(git, record)
             self._refuse_protected([*protected, *self._protected(git)], tip, tree)
             trial = self._repository.commit(tree, tip, f"{task.title}\n")
             git("update-ref", "--no-deref", "HEAD", trial, env=self._repository.identity)
@@ -89,7 +92,7 @@ class Merger:
         proof: Grade = "proven" if set(record.red) & set(own) else "unbroken" if own else "none"
         record.proof = proof
         if tree == self._repository.find(f"{tip}^{{tree}}"):
-            record.remark("It changed no file.")
+            record.remark(f"It changed no file. Its agent said: {one_line(record.result, 300)}")
         for each in ran.values():
             for test in (each.get("audit") or {}).get("changed_expectations", []):
                 record.remark(redact(f"A test was changed along with the code: {test}"))
@@ -102,23 +105,25 @@ class Merger:
         """Run checks on the branch as it is. Raises Rejected."""
         self._run_all(self.check_out(tip), checks, task_id, "", merged=False)
 
-    def _merge_files(self, git: Git, record: Record, tip: str) -> str:
+    def _refuse_unresolved(self, record: Record) -> None:
+        if paths := resolution.with_markers(self._repository, record):
+            summary = f"Conflict markers are left in {brief.listed(paths)}."
+            raise Rejected(UNRESOLVED, summary, brief.markers(paths))
+        lost = resolution.one_sided(self._repository, record)
+        if new := [path for path in lost if path not in record.one_sided]:
+            record.one_sided += new
+            summary = f"Its merge drops one side's work in {brief.listed(new)}."
+            message = brief.one_sided(new, record.before_merge, record.base)
+            raise Rejected(UNRESOLVED, summary, message)
+        for path in lost:
+            record.remark(f"Its merge kept only one side's {one_line(path)}.")
+
+    def _merge_files(self, git: Git, record: Record) -> str:
         command = ("cherry-pick", "--no-commit", record.work)
         if paths := conflicts(git, command, self._repository.identity):
             summary = f"Its work conflicts with the branch, in {brief.listed(paths)}."
             raise Rejected("conflict", summary, brief.conflict(paths))
-        tree = git("write-tree")
-        if paths := resolution.with_markers(self._repository, record, tip, tree):
-            summary = f"Conflict markers are left in {brief.listed(paths)}."
-            raise Rejected("conflict", summary, brief.markers(paths))
-        lost = resolution.one_sided(self._repository, record)
-        if new := [path for path in lost if path not in record.one_sided]:
-            record.one_sided += new
-            summary = f"It drops another task's work in {brief.listed(new)}."
-            raise Rejected("conflict", summary, brief.one_sided(new, tip))
-        for path in lost:
-            record.remark(f"In a conflict, its own {one_line(path)} replaced another task's.")
-        return tree
+        return git("write-tree")
 
     def _protected(self, git: Git) -> list[str]:
         patterns = [f"--exclude={pattern}" for pattern in self._policy.protect]
@@ -167,7 +172,7 @@ class Merger:
 
     def _run(self, command: str, task_id: str, start: str) -> Ran:
         ran = proving.run(
-            command,
+            self._worktrees.command(command),
             self.folder,
             self._policy.timeout_seconds,
             self._cancel,

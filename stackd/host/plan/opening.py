@@ -50,7 +50,7 @@ class Opened:
     def __init__(
         self, plan: Plan, options: Options, cleanup: ExitStack, note: Callable[[str], None]
     ) -> None:
-        self.plan, self.options, self._note = plan, options, note
+        self.plan, self.options, self._cleanup, self._note = plan, options, cleanup, note
         self.stop_agents, self.stop_all = threading.Event(), threading.Event()
         self.repository = repository = Repository(Path.cwd())
         root = repository.folder
@@ -70,11 +70,12 @@ class Opened:
         self.branch.refuse_if_checked_out(self._holder)
         self._take_terms()
         settings = host.named(self.header.host).settings
-        self.worktrees = Worktrees(repository, plan.file, self.policy, settings, self.stop_all)
+        self.worktrees = Worktrees(
+            repository, plan.file, self.policy, settings, self.store.folder, self.stop_all
+        )
         folder = self.store.folder / "merge"
         merger = Merger(repository, self.worktrees, self.branch, self.policy, folder, self.stop_all)
         cleanup.callback(merger.close)
-        cleanup.callback(repository.remove_worktree, self._holder)
         self.stages = Stages(self.store, self.worktrees, merger, self.policy, self.stop_agents)
         self.counts_cost = True
         for remark in (*plan.remarks, *remarks, *self._uncommitted()):
@@ -101,6 +102,7 @@ class Opened:
             self.branch.move(old, header.tip)
         # Git lets no one else check the branch out, or commit to it, while this holds it.
         self.repository.add_worktree(self._holder, self.branch.name)
+        self._cleanup.enter_context(self.repository.removed_at_exit(self._holder))
 
     def _end_leftovers(self, cleanup: ExitStack) -> None:
         for notes in self.store.folder.glob("tasks/*"):
@@ -164,9 +166,13 @@ class Opened:
         own = (check for task in self.plan.tasks if task.mark == "open" for check in task.checks)
         if checks := list(dict.fromkeys([*self.header.checks, *own])):
             imports.refuse_ways_back(self.repository, merger.folder, checks)
-            self.worktrees.python_path = imports.python_path(self.repository, merger.folder, checks)
-        if self.worktrees.python_path:
-            self._note(
-                "Python imports this project from your checkout, as after an editable install."
-                " In each worktree, PYTHONPATH leads to that worktree's files instead."
-            )
+            if imports.find_editable(self.repository, merger.folder, checks):
+                self._note(
+                    "Python imports this project from your checkout, as after an editable install."
+                    " In each worktree, stackd leads it to that worktree's files instead."
+                )
+        if checks and Path.cwd().resolve() != self.repository.folder:
+            self._note("Agents and checks start in the repository's root, not in this folder.")
+        if (merger.folder / ".gitmodules").exists() and not self.policy.plan.setup:
+            fix = 'plan.setup = "git submodule update --init"'
+            self._note(f"Submodules are empty in a worktree. If tasks need them, set {fix}.")

@@ -33,15 +33,22 @@ def find_landed(
         header.base = repository("merge-base", head, tip) if related else tip
     if header.tip != tip:
         header.tip, header.passed = tip, []
-    landed = branch.landed(f"{header.base}..{tip}")
-    titles = {key: record.title for key, record in records.items()}
-    plan.recognise(titles | {key: each.title for key, each in landed.items()})
-    if not found:
-        # The user is done with that branch, so the same id may by now be another task's.
-        now = {task.key: fold(task.title) for task in plan.tasks}
-        if any(now.get(key, fold(each.title)) != fold(each.title) for key, each in landed.items()):
-            header.base, landed = tip, {}
+    landed = branch.landed(f"{header.base}..{tip}", set(header.disowned))
+    plan.recognise(dict.fromkeys(landed, "") | {key: each.name for key, each in records.items()})
+    if tip == head:
+        for key in _of_an_earlier_plan(plan, landed):
+            header.disowned.append(landed.pop(key).commit)
     return landed, remarks
+
+
+def _of_an_earlier_plan(plan: Plan, landed: dict[str, Landed]) -> list[str]:
+    """Once the user has merged the branch, the same file may hold their next plan.
+
+    An id under another title is then another task. So is every task, if most of the old are gone.
+    """
+    titles = {task.key: fold(task.title) for task in plan.tasks}
+    gone = [key for key, each in landed.items() if titles.get(key) != fold(each.title)]
+    return list(landed) if 2 * len(gone) >= len(landed) else gone
 
 
 def settle_records(
@@ -58,9 +65,9 @@ def settle_records(
         del records[key]
         store.forget(key)
     if again := [key for key in gone if key in tasks and tasks[key].mark == "open"]:
-        yield f"The branch no longer holds {plural(len(again), 'task')}, which will run again."
+        yield f"Not on the branch as it now is, and so run again: {plural(len(again), 'task')}."
     for key in landed.keys() & tasks.keys() - records.keys():
-        records[key] = Record(id=tasks[key].id, title=tasks[key].title)
+        records[key] = Record(id=tasks[key].id, title=tasks[key].title, name=tasks[key].name)
     for key, record in list(records.items()):
         before, task = record.model_copy(deep=True), tasks.get(key)
         if key in landed:
@@ -76,7 +83,7 @@ def settle_records(
             if record.spans and record.spans[-1].end is None and record.stage == "working":
                 # The host may have been killed while it wrote the session.
                 record.session = None
-            record.id, record.title = task.id, task.title
+            record.id, record.title, record.name = task.id, task.title, task.name
             # The run takes an answer, and with it lifts the halt.
             if not (record.halt and store.answer(key)):
                 store.drop_answer(key)

@@ -1,4 +1,4 @@
-"""Whether an agent has really resolved its conflicts."""
+"""Whether an agent has really resolved a merge. It reads the commit of the agent's files."""
 
 import re
 
@@ -11,28 +11,31 @@ _DIVIDER = "^={7}\r?$"
 _PROSE = (".md", ".rst", ".adoc")
 
 
-def with_markers(repository: Repository, record: Record, tip: str, tree: str) -> list[str]:
-    """The files that have more conflict markers in `tree` than on the branch."""
+def with_markers(repository: Repository, record: Record) -> list[str]:
+    """The files that have more conflict markers than on the branch."""
+    sides = record.base, record.work
 
     def grew(path: str, marker: str) -> bool:
-        old, new = (re.findall(marker, repository.text(each, path), re.M) for each in (tip, tree))
+        old, new = (re.findall(marker, repository.text(each, path), re.M) for each in sides)
         return len(new) > len(old)
 
-    found = [path for path in repository.changed(tip, tree, f"-G{_MARKER}") if grew(path, _MARKER)]
+    found = [path for path in repository.changed(*sides, f"-G{_MARKER}") if grew(path, _MARKER)]
     code = [path for path in record.conflicts if not path.lower().endswith(_PROSE)]
     return found or [path for path in code if grew(path, _DIVIDER)]
 
 
 def one_sided(repository: Repository, record: Record) -> list[str]:
-    """The conflicts that ended as the task had the file, without what the other side did."""
+    """The files that are just as one side had them, and lack what the other side did there."""
+    if not record.before_merge:
+        return []
+    ours, theirs, common = record.before_merge, record.base, f"{record.before_merge}^"
     found = []
-    for path, before in record.conflicts.items():
-        now = repository.text(record.work, path)
-        if now == repository.text(before, path):
-            theirs, old = (
-                repository.text(c, path).split("\n") for c in (record.base, f"{before}^")
+    for kept, other in ((ours, theirs), (theirs, ours)):
+        differing = set(repository.changed(kept, record.work))
+        for path in (path for path in repository.changed(common, other) if path not in differing):
+            old, new, now = (
+                set(repository.text(c, path).split("\n")) for c in (common, other, kept)
             )
-            added, removed = set(theirs) - set(old), set(old) - set(theirs)
-            if added.difference(now.split("\n")) or removed.intersection(now.split("\n")):
+            if new - old - now or (old - new) & now:
                 found.append(path)
     return found

@@ -139,7 +139,9 @@ class _Run:
         # A folder whose record was lost may hold work.
         names = (task.key + (f"-{number}" if number else "") for number in itertools.count())
         folder = next(f for n in names if not (f := self._store.folder / "work" / n).exists())
-        return Record(id=task.id, title=task.title, wording=task.wording, worktree=str(folder))
+        return Record(
+            id=task.id, title=task.title, name=task.name, wording=task.wording, worktree=str(folder)
+        )
 
     def _submit(self, task: Task, record: Record) -> None:
         if record.stage in ("working", "queued"):
@@ -243,7 +245,7 @@ class _Run:
             self._store.save_header(self._header)
 
     def _left(self) -> list[Task]:
-        tasks = (task for task in self._plan.tasks if task.mark == "open")
+        tasks = (task for task in self._plan.tasks if task.mark in ("open", "deferred"))
         return [task for task in tasks if not schedule.has_landed(task, self._records)]
 
     def _conclusion(self, final: Overview) -> _Ending:

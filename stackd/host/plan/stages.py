@@ -8,7 +8,7 @@ from pathlib import Path
 from stackd.events.reasons import Reason
 from stackd.host.headless import activity
 from stackd.host.plan import worker
-from stackd.host.plan.merging import Merger, Rejected
+from stackd.host.plan.merging import UNRESOLVED, Merger, Rejected
 from stackd.host.plan.worktrees import Worktrees
 from stackd.plans.plan import Task
 from stackd.plans.state import Check, Halt, Record
@@ -35,6 +35,7 @@ class Stages:
         # After a merge, the files at this round's start may hold conflict markers. They are no
         # measure of the tests, so the queue alone judges those, against the branch.
         order = replace(order, allow_test_changes=order.allow_test_changes or bool(record.tried_on))
+        order = replace(order, continued=record.rounds > 1 and not record.answered)
         env = self.worktrees.variables(folder, task.id)
         report = worker.work(order, folder, env, notes, self.stop_agents)
         take_report(task, record, report)
@@ -52,7 +53,7 @@ class Stages:
 
     def start_merge(self, record: Record) -> None:
         found = self.worktrees.start_merge(Path(record.worktree), record.work, record.tried_on)
-        record.conflicts |= dict.fromkeys(found, record.work)
+        record.conflicts, record.before_merge = found, record.work
         record.stage = "working"
 
     def _send_back(self, record: Record, tip: str, rejected: Rejected) -> None:
@@ -66,7 +67,8 @@ class Stages:
             return
         record.warned |= weakened
         record.message = rejected.message
-        record.stage = "working" if record.base == tip else "returning"
+        merges = record.base != tip and rejected.reason != UNRESOLVED
+        record.stage = "returning" if merges else "working"
         if record.returns > self.policy.limits.stalls:
             tries = plural(record.returns - 1, "time")
             summary = f"{rejected.summary} Its agent was sent back {tries} (limits.stalls)."
@@ -80,12 +82,13 @@ def take_report(task: Task, record: Record, report: worker.Report) -> None:
     record.tokens += result.tokens
     record.cost = None if result.cost is None else (record.cost or 0) + result.cost
     starts = {check.command: check.start for check in result.checks if check.start}
-    if starts and sum(span.kind == "work" for span in record.spans) == 1:
+    if starts and record.rounds == 1:
         record.red = [command for command, run in starts.items() if run.status != "passed"]
         record.measured = True
     # A session that got no reply may not have the message, or may not be there to resume.
     record.session = result.session if result.tokens else None
     record.wording = task.wording
+    record.answered &= not result.tokens
     for refusal in result.refused:
         record.remark(refusal)
     if result.outcome != "done":

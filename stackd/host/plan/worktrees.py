@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import threading
 from collections.abc import Sequence
@@ -15,12 +16,17 @@ from stackd.policy.model import Policy
 from stackd.redact import redact
 from stackd.text import one_line, tail
 from stackd.workspace import shell
-from stackd.workspace.walk import is_litter, is_mirror
+from stackd.workspace.audit import remap
+from stackd.workspace.walk import is_mirror
 
 _INCLUDE = ".worktreeinclude"
 # In a task's folder: the files that are in its worktree but are not its work.
 _NOT_WORK = "not-work.json"
 _COPIED = "copied"
+_CACHE = re.compile(
+    r"(^|/)(__pycache__|\.(pytest|mypy|ruff)_cache|\.hypothesis|\.tox|\.coverage|\.DS_Store)(/|$)"
+)
+_PACKAGES = re.compile(r"(?:.*?/)??(?:node_modules|\.?venv)(?=/|$)")
 
 
 class SetupFailed(UserError):
@@ -38,6 +44,7 @@ class Worktrees:
         plan_file: Path,
         policy: Policy,
         host_settings: Sequence[str],
+        own_folder: Path,
         cancel: threading.Event,
     ) -> None:
         self._repository, self._policy, self._cancel = repository, policy, cancel
@@ -47,16 +54,24 @@ class Worktrees:
         listing = [f"--exclude-from={root / _INCLUDE}"] if (root / _INCLUDE).is_file() else []
         self._included = self._untracked(listing)
         self._settings = self._untracked([f"--exclude={pattern}" for pattern in host_settings])
-        self.python_path: list[str] = []
-        """Folders of the project that Python would otherwise import from the user's checkout."""
+        self._hook = own_folder / "python"
+        store.write(self._hook / "sitecustomize.py", Path(remap.__file__).read_text())
 
     def variables(self, folder: Path, task_id: str) -> dict[str, str]:
         """What the agent and the checks in this worktree get."""
-        added = {"STACKD_TASK": task_id, "STACKD_PROJECT": str(self._repository.folder)}
-        if self.python_path:
-            first = [str(folder / place) for place in self.python_path]
-            added["PYTHONPATH"] = os.pathsep.join(filter(None, [*first, os.getenv("PYTHONPATH")]))
-        return added
+        return {
+            "STACKD_TASK": task_id,
+            remap.CHECKOUT: str(self._repository.folder),
+            remap.WORKTREE: str(folder),
+            "PYTHONPATH": os.pathsep.join(filter(None, [str(self._hook), os.getenv("PYTHONPATH")])),
+        }
+
+    def command(self, check: str) -> str:
+        """The check as the queue runs it. A `PYTHONPATH` of its own must not drop ours."""
+        quotable = re.fullmatch(r"[\w/.@+-]+", str(self._hook))
+        return (
+            re.sub(r"(?<![\w$])PYTHONPATH=", rf"\g<0>{self._hook}:", check) if quotable else check
+        )
 
     def make(self, folder: Path, commit: str, task_id: str, notes: Path) -> None:
         """`notes` is the task's own folder in the store."""
@@ -97,12 +112,16 @@ class Worktrees:
         # The copy knows which files are unchanged, so that they need not be read.
         if (own := self._repository.record_of(folder) / "index").exists():
             shutil.copy2(own, index)
+        added = git.names("diff-index", "--cached", "--name-only", "--diff-filter=A", base, env=env)
         git("read-tree", "--reset", base, env=env)
         _watch_all(git, env)
         not_work = _stamps(notes / _NOT_WORK) | {self.plan_path: _COPIED}
         copies = {*self._included, *self._settings}
         new = git.names("ls-files", "--others", "--exclude-standard", env=env)
-        new = [p for p in new if not (is_litter(p) or is_mirror(p) or p in copies)]
+        # What the agent added to git by itself is work, even if git would ignore it.
+        new = [
+            p for p in dict.fromkeys([*new, *added]) if not (p in copies or _is_litter(folder, p))
+        ]
         changed = [*git.names("ls-files", "--modified", env=env), *new]
         work = [p for p in changed if not_work.get(p) not in (_COPIED, _stamp(folder / p))]
         _refuse_inner_repositories(git, work)
@@ -179,6 +198,15 @@ def conflicts(git: Git, command: tuple[str, ...], env: dict[str, str]) -> list[s
             return list(dict.fromkeys(entry.partition("\t")[2] for entry in unmerged))
         raise
     return []
+
+
+def _is_litter(folder: Path, path: str) -> bool:
+    """Whether a tool left it, in a project whose .gitignore does not say so."""
+    if found := _PACKAGES.match(path):
+        place = folder / found[0]
+        if place.name == "node_modules" or place.is_symlink() or (place / "pyvenv.cfg").exists():
+            return True
+    return is_mirror(path) or bool(_CACHE.search(path))
 
 
 def _differing(git: Git) -> list[str]:

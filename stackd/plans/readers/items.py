@@ -13,7 +13,7 @@ from stackd.plans.plan import MOST_TASKS, Mistake, Task, fold, name_all, slug, t
 from stackd.policy.values import check_command
 from stackd.text import one_line, printable
 
-_BOX = re.compile(r"\[\s*(?P<mark>[xX✓✔~/>?!-]?)\s*\](?![(\[:])\s*(?P<title>.*)")
+_BOX = re.compile(r"\[\s*(?P<mark>[xX✓✔~/>?!-]?)\s*\](?!\(\S*[./]\S*\))\s*(?P<title>.*)")
 _LIKE_A_TASK = re.compile(r"[\s>]*(?:[-*+•–—]|\d+[.)])?\s*\\?\[ ?[xX]? ?\\?\](?![(\[:])\s*\w")
 _TOP_LEVEL = re.compile(r"^[-*+] \[[ xX]\]", re.MULTILINE)
 _KEY = re.compile(
@@ -25,6 +25,8 @@ _MEANT = {
     "after": re.compile(r"afer|aftr|afte|atfer|aftre|depends([ _-]?on)?"),
 }
 _SPAN = re.compile(r"(`+)(?!`)(.+?)(?<!`)\1(?!`)")
+# Prose, or the start of a command that goes on in the next line.
+_NO_COMMAND = re.compile(r"(?i)(^|\s)(the|that|sure|is|are|should|whether)\s+\w|([|>]-?|\\|&&)$")
 _MARKDOWN = MarkdownIt("commonmark").disable(["inline", "reference", "lheading"])
 
 
@@ -34,6 +36,7 @@ class Item:
     ticked: bool
     title: str
     heading: str
+    """The nearest one below the file's title."""
     body: dict[int, str]
     """The lines under its first, by number, with those of nested items."""
     unread: set[int]
@@ -63,13 +66,21 @@ class _Document:
             first, end = node.map or (0, 0)
             if node.type == "fence" or (node.type == "html_block" and "<!--" in node.content[:8]):
                 self._unread.update(range(first + 1, end + 1))
+                self._refuse_if_unclosed(node, first + 1, end)
             elif node.type == "heading" and parent.is_root:
-                self._heading = node.children[0].content
+                self._heading = node.children[0].content if node.tag != "h1" else ""
             elif node.type == "list_item" and (item := self._item(node, first + 1, end)):
                 item.nested = list(self._find(node))
                 yield item
             else:
                 yield from self._find(node)
+
+    def _refuse_if_unclosed(self, node: SyntaxTreeNode, first: int, last: int) -> None:
+        fenced = node.type == "fence"
+        closed = len(node.content.splitlines()) < last - first if fenced else "-->" in node.content
+        if not closed and any(map(_LIKE_A_TASK.match, node.content.splitlines())):
+            what = "code block" if fenced else "comment"
+            raise Mistake(first, f"this {what} is never closed, and so hides the tasks below it.")
 
     def _item(self, node: SyntaxTreeNode, first: int, last: int) -> Item | None:
         if not node.children or node.children[0].type != "paragraph":
@@ -95,7 +106,9 @@ class _Document:
                 fix = "Write `- [ ] What to do`, indented like the other tasks."
                 raise Mistake(number, f"Markdown does not read this as a task. {fix}")
             key = _KEY.match(line)
-            if follows_a_task and number not in inside and key and fold(key["key"]) in _KEYS:
+            name = _KEYS.get(fold(key["key"])) if key and number not in inside else None
+            command = key and name == "check" and _SPAN.fullmatch(key["value"].strip())
+            if key and name and (follows_a_task or command):
                 raise Mistake(number, f"`{key['key']}:` belongs to no task. Indent it under one.")
             follows_a_task = number in inside
 
@@ -103,7 +116,9 @@ class _Document:
 def task(item: Item, remarks: list[str]) -> Task:
     """The item as a task, with its keys read and all else as its text."""
     made = Task("", item.title, item.line, mark="done" if item.ticked else "open")
-    text = []
+    made.section, text = item.heading, []
+    if item.ticked and (open_ := [each.line for each in item.nested if not each.ticked]):
+        remarks.append(f"Line {open_[0]} is not ticked, but its task is, so it is not run.")
     for number, line in item.body.items():
         found = None if number in item.unread else _KEY.match(line.lstrip("> \t"))
         name = fold(found["key"]) if found else ""
@@ -174,6 +189,13 @@ def _commands(value: str, line: int) -> list[str]:
         raise Mistake(line, f"it is not plain what to run in: {one_line(value)}. {fix}")
     if not spans and fold(value) == "none":
         return []
+    if "&&" in between and spans:
+        spans = [" && ".join(spans)]
+    elif not spans and (quoted := re.fullmatch(r"""(["'])([^"'$]* [^"']*)\1""", value)):
+        spans = [quoted[2]]
+    elif not spans and _NO_COMMAND.search(re.sub(r""""[^"]*"|'[^']*'""", "_", value)):
+        fix = "Put a command on that line, between backticks, or reword the line."
+        raise Mistake(line, f"this does not look like a whole command: {one_line(value)}. {fix}")
     try:
         return [check_command(command) for command in spans or [value]]
     except ValueError as error:

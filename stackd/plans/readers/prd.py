@@ -14,6 +14,8 @@ def read(document: Entry) -> Reading | None:
         return None
     stories = document.entries("userStories")
     tasks = [_task(story) for story in stories]
+    for task in tasks:
+        task.section = document.line_of_text("branchName")
     if all(story.get("dependsOn") is None for story in stories):
         for earlier, task in pairwise(sorted(tasks, key=lambda task: task.rank)):
             task.after = [earlier.id]

@@ -52,7 +52,10 @@ def _flattened(found: list[items.Item]) -> Iterator[items.Item]:
     for item in found:
         inner = [each for each in _flattened(item.nested) if _NUMBERED.fullmatch(each.title)]
         theirs = {number for each in inner for number in (each.line, *each.body)}
-        yield replace(item, body={n: line for n, line in item.body.items() if n not in theirs})
+        rest = [each for each in item.nested if each.line not in theirs]
+        yield replace(
+            item, nested=rest, body={n: line for n, line in item.body.items() if n not in theirs}
+        )
         yield from inner
 
 

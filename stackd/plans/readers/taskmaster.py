@@ -36,6 +36,8 @@ def read(document: Entry, file: Path) -> Reading | None:
         raise Mistake(1, f"it has the tags {one_line(', '.join(tags), 300)}. {fix}")
     name = name or next(iter(tags))
     tasks = [_task(entry) for entry in tags[name].entries("tasks")]
+    for task in tasks:
+        task.section = name
     others = f'This is the tag "{one_line(name)}". `task-master use-tag` chooses another.'
     return Reading("Task Master", tasks, [others] if len(tags) > 1 else [])
 

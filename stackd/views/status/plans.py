@@ -50,5 +50,6 @@ def _entries(plan: dict[str, Any]) -> Iterator[Entry]:
         yield entry(
             "needs_you", title, f"An answer waits for its next run. {so_far}", "Go on", *again
         )
-    elif outcome in GROUPS and not (unanswered and outcome in ("needs_you", "stuck")):
-        yield entry(outcome, title, plan["summary"], "Go on", *again)
+    elif outcome in GROUPS:
+        action = "After your answers, go on" if unanswered else "Go on"
+        yield entry(outcome, title, plan["summary"], action, *again)
