@@ -91,7 +91,9 @@ def take_report(task: Task, record: Record, report: worker.Report) -> None:
     record.answered &= not result.tokens
     for refusal in result.refused:
         record.remark(refusal)
-    if result.outcome != "done":
+    # Proven work stays done after a refusal, and only an earlier round saw the check fail.
+    proven = result.reason == Reason.GUARDED and record.red and result.proof == "unbroken"
+    if result.outcome != "done" and not proven:
         record.halt = Halt(
             status=result.outcome,
             reason=result.reason,
