@@ -7,6 +7,8 @@ import type { Command } from "./manifest.ts"
 import { wellFormed } from "./util.ts"
 
 const ERROR_CHARACTERS = 2000
+/** Bun keeps a write of less than a memory page until the host is next idle, which takes a while. */
+const PAGE = 16_384
 
 export interface Answer {
   result?: unknown
@@ -64,7 +66,7 @@ export class Child {
   }
 
   private write(message: object): void {
-    this.process.stdin?.write(`${JSON.stringify(message, wellFormed)}\n`)
+    this.process.stdin?.write(`${JSON.stringify(message, wellFormed).padEnd(PAGE)}\n`)
   }
 
   private hear(line: string): void {

@@ -7,7 +7,7 @@ import type { Outbox } from "./outbox.ts"
 import type { Event, Message, Reply, SessionOpened, View } from "./protocol.ts"
 import { Questions } from "./questions.ts"
 import type { Intent, Step, Turn } from "./reports.ts"
-import { clip, within } from "./util.ts"
+import { clip, sleep, THINKING_MS, within } from "./util.ts"
 import { fit } from "./view.ts"
 import type { Scanned, Workspace } from "./workspace.ts"
 
@@ -42,7 +42,7 @@ export class Session {
   private wants: Reply["wants"]
   private checkpoints: Reply["checkpoints"]
   private earlyScan: { at: number; files: Promise<Scanned> } | undefined
-  private saving: Promise<unknown> | undefined
+  private saving: { hurry: AbortController; done: Promise<unknown> } | undefined
   private cancel = new AbortController()
   private readonly asking = new Set<Promise<unknown>>()
   private readonly baseline = new Baseline()
@@ -109,7 +109,7 @@ export class Session {
   async beforeTool(intent: () => Intent, signal?: AbortSignal): Promise<string | undefined> {
     const { top } = this
     const since = top.signal
-    await top.saving
+    await top.saved()
     if (!top.baseline.open && !top.guarded) return undefined
     const { outbox, workspace } = this.shared
     const { tool, input } = intent()
@@ -124,13 +124,14 @@ export class Session {
     return undefined
   }
 
-  /** Returns at once. The next request to the model waits for the files to be read. */
-  step({ input = "", output = "", ...rest }: Step): void {
+  /** Resolves once the step is on its way. The next request to the model waits for that anyway. */
+  step({ input = "", output = "", ...rest }: Step): Promise<unknown> {
     const { outbox, workspace } = this.shared
     const step = { ...rest, input: clip(input, STEP_LIMIT), output: clip(output, STEP_LIMIT) }
     const type = "step.finished" as const
     const event = workspace.step(this.id, step).then((effects) => ({ ...step, ...effects, type }))
     outbox.tell(this.id, event, (reply) => this.receive(reply, type))
+    return event
   }
 
   /** The result of a `stack_*` tool. */
@@ -141,7 +142,7 @@ export class Session {
     actions: HostActions,
   ): Promise<string> {
     const since = this.signal
-    await this.top.saving
+    await this.top.saved()
     const { files } = NEEDS_FILES.has(name) ? await this.shared.workspace.scan(this.id) : {}
     const given = args && typeof args === "object" && !Array.isArray(args) ? { ...args } : {}
     const event: Event = { type: "tool.called", name, args: given, call: call || undefined, files }
@@ -170,7 +171,7 @@ export class Session {
     const text = turn.text && clip(turn.text, TEXT_LIMIT)
     const stopped = (turn.finish ?? "stop") === "stop"
     const report = async (unsaved: boolean) => {
-      await this.saving
+      await this.saved()
       const saved = unsaved ? undefined : await this.save("stop", untilNextMessage)
       if (since.aborted && stopped) return undefined
       this.halted = false
@@ -244,6 +245,12 @@ export class Session {
     return tracked
   }
 
+  /** Resolves when no checkpoint is left to save. */
+  async saved(): Promise<void> {
+    this.saving?.hurry.abort()
+    await this.saving?.done
+  }
+
   private filesAtStop(): Promise<Scanned> {
     const early = this.earlyScan
     this.earlyScan = undefined
@@ -251,15 +258,19 @@ export class Session {
     return fresh ? early.files : this.shared.workspace.scan(this.id, "stop")
   }
 
-  /** Saves the stop's checkpoint while the model answers. Every tool call waits for it. */
+  /** Saves the stop's checkpoint while the model answers, or as soon as a tool call waits for it. */
   private saveMeanwhile(): void {
-    this.saving = this.save("stop", new AbortController().signal).finally(() => {
-      this.saving = undefined
-    })
+    const { checkpoints } = this
+    const hurry = new AbortController()
+    const done = sleep(THINKING_MS, hurry.signal)
+      .then(() => this.save("stop", new AbortController().signal, checkpoints))
+      .finally(() => {
+        this.saving = undefined
+      })
+    this.saving = { hurry, done }
   }
 
-  private async save(at: "start" | "stop", signal: AbortSignal) {
-    const { checkpoints } = this
+  private async save(at: "start" | "stop", signal: AbortSignal, checkpoints = this.checkpoints) {
     if (this.opened.parent || checkpoints?.at !== at) return undefined
     return await this.shared.workspace.save(this.id, checkpoints, signal)
   }

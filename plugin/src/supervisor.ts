@@ -8,8 +8,10 @@ import { Outbox } from "./outbox.ts"
 import type { SessionOpened } from "./protocol.ts"
 import type { Opening } from "./reports.ts"
 import { Session } from "./session.ts"
-import { describe } from "./util.ts"
+import { describe, within } from "./util.ts"
 import { type Place, Workspace } from "./workspace.ts"
+
+const CLOSING_MS = 1000
 
 export class Supervisor {
   private readonly sessions = new Map<string, Session>()
@@ -87,6 +89,7 @@ export class Supervisor {
   /** Cancels checks and waits, delivers what is queued, and ends the workspace process. */
   async close(): Promise<void> {
     await Promise.all([...this.sessions.values()].map((session) => session.interrupt()))
+    await within(CLOSING_MS, Promise.all([...this.sessions.values()].map((s) => s.saved())))
     await this.outbox.close()
     this.lease.release()
     await this.workspace.close()

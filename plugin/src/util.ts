@@ -14,6 +14,9 @@ export function wellFormed(_key: string, value: unknown): unknown {
   return typeof value === "string" ? value.toWellFormed() : value
 }
 
+/** Work that is put off this long is done while the model answers, and delays no request. */
+export const THINKING_MS = 100
+
 const LONGEST_TIMER_MS = 2 ** 31 - 1
 
 /** `setTimeout`, which by itself would fire at once on a very long delay. */

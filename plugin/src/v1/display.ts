@@ -2,14 +2,12 @@
 
 import type { Host } from "../host.ts"
 import type { Notice } from "../protocol.ts"
-import { sleep } from "../util.ts"
+import { sleep, THINKING_MS } from "../util.ts"
 import { type Client, HEADLESS } from "./api.ts"
 
 const TOAST_MS = { info: 4000, success: 8000, warning: 15_000, error: 15_000 }
 const MS_PER_CHARACTER = 40
 const LONGEST_TOAST_MS = 30_000
-/** A continuation goes to the model before the host spends time on its toast. */
-const YIELD_MS = 30
 
 export class Display implements Host {
   readonly name = "opencode-1"
@@ -39,7 +37,7 @@ export class Display implements Host {
 
   /** No hook waits for these: while plugins load, the host answers no request. */
   private send(request: () => Promise<unknown>): void {
-    this.sent = Promise.all([this.sent, sleep(YIELD_MS)])
+    this.sent = Promise.all([this.sent, sleep(THINKING_MS)])
       .then(request)
       .catch(() => {})
   }

@@ -5,15 +5,12 @@
 // Storing and deleting a part each cost the host a request, so both are done while the model
 // answers. A reply that comes sooner than that gets its part only if it may be the last.
 
-import { describe } from "../util.ts"
+import { describe, THINKING_MS } from "../util.ts"
 import { type Entry, HEADLESS, isAssistant, newId, type Part, type ToolPart } from "./api.ts"
 import type { Chat } from "./chat.ts"
 import { deletePart, putPart } from "./internals.ts"
 import { asUser, isFinal, LATCH, newest, textOf } from "./transcript.ts"
 import { decide, endTurn, USE_STACKD_RUN } from "./turns.ts"
-
-/** By then the request is on its way, and no real provider has finished its reply. */
-const THINKING_MS = 100
 
 function isLatch(part: Part): part is ToolPart {
   return part.type === "tool" && part.tool === LATCH

@@ -2,12 +2,14 @@
 
 import type { Hooks, ToolDefinition } from "@opencode-ai/plugin"
 import type { Intent } from "../reports.ts"
-import { describe } from "../util.ts"
+import { describe, within } from "../util.ts"
 import type { App, Chat } from "./chat.ts"
 import type { Latch } from "./latch.ts"
 import { type Call, permit } from "./permission.ts"
 import { type Metadata, stepOf, todosOf } from "./steps.ts"
 import { idle } from "./turns.ts"
+
+const STEP_MS = 2
 
 export function toolHooks(app: App, latch: Latch): Hooks {
   const { supervisor } = app
@@ -63,7 +65,9 @@ export function toolHooks(app: App, latch: Latch): Hooks {
       const step = stepOf(tool, args ?? {}, app.directory, metadata)
       // An MCP tool's result comes as it was sent.
       const text = output?.output ?? JSON.stringify(output ?? "")
-      chat.session.step({ ...step, output: text, duration_ms })
+      // The host reads no pipe from here until its next request. After this short wait, the daemon
+      // takes in the step while the host stores it.
+      await within(STEP_MS, chat.session.step({ ...step, output: text, duration_ms }))
     }),
   }
 }
