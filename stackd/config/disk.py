@@ -1,4 +1,4 @@
-"""Reading a file that may be anything, and replacing one in a single step."""
+"""Reading a file that may be huge, a pipe or a folder, and replacing a file atomically."""
 
 import os
 import stat

@@ -20,7 +20,7 @@ class Loaded:
     """Every file whose change matters, whether or not it exists."""
     warnings: list[str]
     untrusted: tuple[str, ...] = ()
-    """The project's checks that are left out for want of trust."""
+    """The project's checks that do not run until `stackd trust`."""
 
 
 def project_file(project: Path) -> Path:
@@ -39,7 +39,7 @@ def sources(project: Path | None) -> list[Path]:
 
 
 def load(project: Path | None) -> Loaded:
-    """Raises UserError for a broken file. The environment is each session's own, and not here."""
+    """Raises UserError for a broken file. `STACK_*` variables are applied later, per session."""
     user_file = paths.user_policy()
     policy = laid_over(Policy(), policy_file.parse(user_file, policy_file.read(user_file) or b""))
     warnings: list[str] = []

@@ -17,7 +17,7 @@ _Version = tuple[int, ...]
 
 
 def reader(policy: Policy) -> tuple[Reader, list[str]]:
-    """The reader, and a sentence for each named file in whose place the shipped one is used."""
+    """The reader, and a warning for each of the policy's model files that does not load."""
     named = {kind: Path(name) for kind, name in policy.models.model_dump().items() if name}
     found, problems = _reader(tuple((kind, path, _version(path)) for kind, path in named.items()))
     return found, list(problems)
@@ -64,7 +64,8 @@ def _weights(path: Path) -> dict[str, Any]:
     data = disk.read(path, MAX_BYTES)
     if data is None:
         raise UserError(f"{path}: there is no such file.")
-    weights = json.loads(data)
+    # Weights are rounded, so most repeat, and equal ones can share their memory.
+    weights = json.loads(data, parse_float=cache(float))
     if not isinstance(weights, dict):
         raise ValueError("it holds no JSON object")
     return weights

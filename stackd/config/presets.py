@@ -29,7 +29,7 @@ def copy(name: str, project: Path | None) -> list[Path]:
 
 
 def _for_a_project(text: str) -> str:
-    """Without the tables that only the user's file may hold. A blank line ends each table."""
+    """The preset less the tables that only the user's file may hold. A blank line ends each."""
     kept = [
         block
         for block in text.rstrip().split("\n\n")

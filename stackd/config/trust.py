@@ -30,7 +30,7 @@ def _stored_digest(file: Path) -> bytes | None:
 
 
 def grant(project: Path, content: bytes) -> None:
-    """Takes the bytes that were shown, since the file may have changed while the user read."""
+    """Trust the bytes that were shown, since the file may have changed while the user read."""
     paths.private_dir(paths.state_dir())
     disk.replace(record(project), _digest(content))
 

@@ -26,7 +26,7 @@ def others(project: Path) -> list[Path]:
 def _repository(project: Path) -> Path:
     own = project / ".git"
     private = _follow(own) if own.is_file() else None
-    # Any folder can claim to be a worktree. The repository must name it in return.
+    # Any folder can claim to be a worktree, so the repository must list it too.
     if private and _follow(private / "gitdir") == own.resolve():
         return _follow(private / "commondir") or own
     return own

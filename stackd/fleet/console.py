@@ -14,7 +14,7 @@ from stackd.fleet.client import Client
 from stackd.fleet.messages import Status, topic
 from stackd.policy.fleet import Fleet
 
-# MQTT marks no end to the retained messages, so a short silence has to.
+# MQTT does not say when all retained messages have come, so this much silence ends the wait.
 _SILENCE_S = 0.7
 _DEADLINE_S = 5
 
@@ -87,6 +87,6 @@ async def _listen(
                     deadline.reschedule(loop.time() + seconds)
                 with suppress(ValidationError):
                     status = Status.model_validate_json(message.payload)
-                    # An ACL vouches for the topic, and nothing for the payload.
+                    # The broker's ACL checks who writes a topic, but not the id in the payload.
                     if message.topic.value == topic(status.id, "status"):
                         known[status.id] = status

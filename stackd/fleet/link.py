@@ -23,7 +23,7 @@ log = logging.getLogger(__name__)
 
 _FIRST_RETRY_S, _LONGEST_RETRY_S = 0.25, 30
 _STATUS_EVERY_S = 0.5
-_FAREWELL_S = 2
+_SHUTDOWN_S = 2
 _AFTER_REFUSAL_S = 5
 # The sender chooses the response topic, and must not make us publish as a daemon or to one.
 _NO_REPLY_TO = re.compile(rf"^\$|[#+\x00]|^stackd/[^/]*/(?:{'|'.join(LEAVES)})$")
@@ -43,7 +43,7 @@ class Daemon(Protocol):
 
 
 async def keep_up(daemon: Daemon, fleet: Fleet, name: str) -> None:
-    """aiomqtt does not reconnect by itself."""
+    """Connect, and reconnect with backoff whenever that fails. aiomqtt does not do so itself."""
     delay = _FIRST_RETRY_S
     loop = asyncio.get_running_loop()
     while True:
@@ -79,7 +79,7 @@ async def _connected(daemon: Daemon, fleet: Fleet, name: str) -> None:
         except asyncio.CancelledError:
             # A broker sends no last will after a clean goodbye.
             with suppress(aiomqtt.MqttError, TimeoutError, sqlite3.Error):
-                async with asyncio.timeout(_FAREWELL_S):
+                async with asyncio.timeout(_SHUTDOWN_S):
                     await _publish_status(client, daemon, name, online=False)
                     for leaf in outbox.LEAVES:
                         await _empty_outbox(client, daemon, name, leaf)

@@ -15,7 +15,7 @@ def topic(daemon: str, leaf: str) -> str:
 
 
 def project_name(path: str) -> str:
-    """A whole path would give away the user's name and folders."""
+    """The folder's name alone, since a whole path would give away the user's name."""
     return (PurePath(path).name if path.startswith("/") else path)[:100]
 
 

@@ -1,6 +1,6 @@
 """Takes secrets out of text before it reaches the core, the store, a log or a broker.
 
-A check that is changed here gets refused, so what is only talk about a secret has to stay.
+A check's command that holds a secret is refused, so text that only mentions one must stay as it is.
 """
 
 from itertools import islice

@@ -1,4 +1,4 @@
-"""Deleting checkpoints. The workspace later frees the contents that only they held."""
+"""Deleting checkpoints' records. The workspace later runs git to free their contents."""
 
 import json
 import logging

@@ -1,4 +1,4 @@
-"""Work that no answer waits for. Only activity sets a timer, so an idle daemon never wakes."""
+"""Background work: mirrors, policies, retention. Only activity sets a timer, so idling is free."""
 
 import asyncio
 import logging

@@ -9,7 +9,7 @@ from stackd.store import backups, retention
 from stackd.store.history import History
 from stackd.store.state import project_id
 
-# Both go on while the machine sleeps, and neither can be set.
+# A clock that cannot be set, and that runs on while the machine sleeps.
 _STEADY = getattr(time, "CLOCK_BOOTTIME", time.CLOCK_MONOTONIC)
 _EPOCH = time.time() - time.clock_gettime(_STEADY)
 
@@ -29,7 +29,7 @@ def forget(supervisor: Supervisor, path: str, session: str | None) -> int:
             retention.forget_session(sql, project, name)
         if session is None:
             retention.forget_frames(sql, project)
-    _show(supervisor, path)
+    _after_forgetting(supervisor, path)
     if session is None:
         with database.transaction():
             retention.forget_project(sql, project)
@@ -47,7 +47,7 @@ def prune(supervisor: Supervisor) -> bool:
     with database.transaction():
         more, changed = retention.prune(database.sql, supervisor.policies.user.store, now)
     for path in changed:
-        _show(supervisor, path)
+        _after_forgetting(supervisor, path)
     if more:
         retention.release_space(database.sql)
     else:
@@ -62,7 +62,7 @@ def _forget_backups(path: str) -> None:
         raise StoreError(f"stackd cannot delete the project's backups: {error}") from error
 
 
-def _show(supervisor: Supervisor, path: str) -> None:
+def _after_forgetting(supervisor: Supervisor, path: str) -> None:
     supervisor.projects.drop(path)
     supervisor.mirrors.flush(path)
     supervisor.projects.drop(path)

@@ -1,4 +1,4 @@
-"""From bytes to an event, or to a refusal that names the cause and repeats no value."""
+"""Parses a request's body into an event. A refusal names the cause, and quotes no value."""
 
 import re
 
@@ -14,9 +14,9 @@ TOO_LARGE = "The event is too large: the limit is 8 MiB."
 # Checking a value costs far more than its few bytes, above all when it is wrong.
 _MAX_VALUES = 100_000
 # Every session waits while one event is redacted.
-_MAX_SUSPECTS = 30_000
+_MAX_POSSIBLE_SECRETS = 30_000
 # A body of this size can pass neither limit.
-_SMALL_BYTES = 2 * _MAX_SUSPECTS
+_SMALL_BYTES = 2 * _MAX_POSSIBLE_SECRETS
 _STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+"?', re.DOTALL)
 
 
@@ -34,9 +34,9 @@ def parse(body: bytes) -> Event:
     if _values(body) > _MAX_VALUES and _values(_STRING.sub(b"", body)) > _MAX_VALUES:
         raise Refused(f"The event has too many values: the limit is {_MAX_VALUES:,}.", 413)
     event = _validated(body)
-    # Written anew, because the sender's escapes may hide them.
-    if is_crowded(to_json(event), _MAX_SUSPECTS):
-        limit = f"the limit is {_MAX_SUSPECTS:,}"
+    # Serialised again, because the sender's JSON escapes could hide such places.
+    if is_crowded(to_json(event), _MAX_POSSIBLE_SECRETS):
+        limit = f"the limit is {_MAX_POSSIBLE_SECRETS:,}"
         raise Refused(f"The event has too many places that may hold a secret: {limit}.", 413)
     return event
 
@@ -49,7 +49,7 @@ def _validated(body: bytes) -> Event:
 
 
 def _values(json: bytes) -> int:
-    """Each but the first follows a comma or a bracket."""
+    """Counts JSON values without parsing: each but the first follows a comma or a bracket."""
     return json.count(b",") + json.count(b"[") + json.count(b"{")
 
 

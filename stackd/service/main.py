@@ -1,10 +1,11 @@
-"""`stackd serve`. The lock is taken before the heavy imports, so a loser leaves at once."""
+"""`stackd serve`. The lock is taken before the heavy imports, so a second one exits at once."""
 
 import gc
 import os
 import signal
 import sys
 from importlib import import_module
+from importlib.util import find_spec
 
 from stackd.service import endpoint
 
@@ -16,7 +17,7 @@ def serve() -> None:
     # Importing makes little garbage, and a tenth of its time would go on looking for it.
     gc.disable()
     with endpoint.claim() as listener:
-        _import_without_ssl("asyncio", "aiohttp.web")
+        _import_without_openssl("hashlib", "hmac", "asyncio", "aiohttp.web")
         import asyncio
 
         from stackd.service import daemon, logs
@@ -25,12 +26,16 @@ def serve() -> None:
         asyncio.run(daemon.run(listener))
 
 
-def _import_without_ssl(*names: str) -> None:
-    """The socket has no TLS, and OpenSSL with the system's certificates would take 5 MB.
+def _import_without_openssl(*names: str) -> None:
+    """The socket has no TLS, and OpenSSL with the system's certificates would take 9 MB.
 
-    Both libraries work where Python has no `ssl`. The fleet's client imports it for itself.
+    These modules all work without it. The fleet's client imports `ssl` for itself.
     """
-    sys.modules["ssl"] = None  # type: ignore[assignment]
+    # Some builds of Python leave SHA-256 to OpenSSL.
+    own_hashes = find_spec("_sha2") or find_spec("_sha256")
+    hidden = {"ssl", *(["_hashlib"] if own_hashes else [])} - sys.modules.keys()
+    sys.modules.update(dict.fromkeys(hidden))  # type: ignore[arg-type]
     for name in names:
         import_module(name)
-    del sys.modules["ssl"]
+    for name in hidden:
+        del sys.modules[name]

@@ -1,4 +1,4 @@
-"""The daemon as a member of a fleet. A local decision only ever adds a row to the outbox."""
+"""The daemon's side of a fleet. A decision goes into the outbox, and waits for no broker."""
 
 import asyncio
 import logging
@@ -38,8 +38,8 @@ class Member:
         self._task: asyncio.Task[None] | None = None
         self._lines: dict[tuple[str, str], SessionLine] = {}
         supervisor.in_transaction.append(self._enqueue)
-        supervisor.after_commit.append(self._notice)
-        supervisor.after_forgetting.append(self._look_again)
+        supervisor.after_commit.append(self._update_status)
+        supervisor.after_forgetting.append(self._refresh_project)
         supervisor.policies.on_load.append(self._follow_policy)
         self._follow_policy()
 
@@ -104,13 +104,13 @@ class Member:
         from stackd.fleet import link
 
         try:
-            self._name = fleet.id or self._lasting_name()
+            self._name = fleet.id or self._stored_id()
             await link.keep_up(self, fleet, self._name)
         except Exception:
             self.trouble = "the connection failed for good; see the daemon's log"
             log.exception("The fleet connection failed")
 
-    def _lasting_name(self) -> str:
+    def _stored_id(self) -> str:
         database = self._supervisor.database
         if not (name := database.setting("fleet.id", "[a-z0-9-]{1,40}-[0-9a-f]{6}")):
             machine = re.sub(r"[^a-z0-9-]", "", socket.gethostname().lower().partition(".")[0])
@@ -129,7 +129,7 @@ class Member:
                 self.outbox.add(leaf, payload, self._fleet.outbox)
             self.outbox_filled.set()
 
-    def _notice(self, handled: Handled) -> None:
+    def _update_status(self, handled: Handled) -> None:
         if not self._fleet.broker:
             return
         project, name = handled.project, handled.event.session
@@ -138,13 +138,13 @@ class Member:
         if session is None or session.parent:
             # The event bears on other sessions than its own.
             if session is None or handled.reply.decisions:
-                self._look_again(project.path)
+                self._refresh_project(project.path)
         elif known != (line := _line(project, session)):
             if not self.trouble or known:
                 self._lines[project.path, name] = line
             self.status_changed.set()
 
-    def _look_again(self, path: str) -> None:
+    def _refresh_project(self, path: str) -> None:
         self._lines = {key: line for key, line in self._lines.items() if key[0] != path}
         self.status_changed.set()
 

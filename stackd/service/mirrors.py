@@ -20,11 +20,11 @@ class Mirrors:
         self.failures: dict[str, str] = {}
         """Why a project's mirror is behind, until a write succeeds."""
         self.behind: set[str] = set()
-        self.unsaid: dict[str, list[str]] = {}
+        self.pending_notices: dict[str, list[str]] = {}
         """Notices that wait for a reply which a person sees."""
 
     def before(self, path: str) -> list[Event]:
-        """What the user did to the mirror, as events."""
+        """The events for a mirror that the user has deleted, or that holds frames to import."""
         project = self._projects.get(path).project
         try:
             events, notices = mirror.before(project)
@@ -33,7 +33,7 @@ class Mirrors:
             self._failed(path, error)
             return []
         if notices:
-            self.unsaid[path] = notices
+            self.pending_notices[path] = notices
         return events
 
     def restore(self, path: str) -> None:

@@ -1,16 +1,16 @@
-"""Saying each problem once in each session."""
+"""Warning about each problem once in each session."""
 
 from stackd.events.outbound import Notice
 
 _KEPT = 2000
 
 
-class Told:
+class Warnings:
     def __init__(self) -> None:
         self._said: dict[tuple[str, ...], list[str]] = {}
 
-    def news(self, project: str, session: str, problems: list[str]) -> list[Notice]:
-        """Of all the problems that stand now. One that goes away and comes back is news again."""
+    def not_yet_given(self, project: str, session: str, problems: list[str]) -> list[Notice]:
+        """Takes all current problems. One that goes away and comes back is warned about again."""
         return self._compare((project, session), problems)
 
     def once(self, project: str, session: str, problem: str) -> list[Notice]:

@@ -1,4 +1,4 @@
-"""Each project's rules, as its files stand now or as they last made sense."""
+"""Each project's rules: from its policy files or, while one is broken, the last that loaded."""
 
 import logging
 import os
@@ -84,7 +84,7 @@ class Policies:
             listener()
 
     def _evict(self) -> None:
-        # A broken file's last good policy is nowhere else, so it stays.
+        # A project whose file is broken stays, since its last good policy exists only in memory.
         spare = [p for p, c in self._projects.items() if not (c.broken and c.good)]
         for project in spare[:-_KEPT]:
             del self._projects[project]
@@ -102,7 +102,7 @@ class Policies:
             stamps = {file: stamps.get(file) or _stamp(file) for file in loaded.files}
         except UserError as error:
             broken = True
-            policy = good or _cautious(self.user if project else Policy())
+            policy = good or _without_auto(self.user if project else Policy())
             stays = "The last good policy stays in force."
             instead = "Until that is put right, no policy file can turn on auto."
             problems = [f"{error}\n{stays if good else instead}"]
@@ -117,7 +117,7 @@ class Policies:
         )
 
 
-def _cautious(policy: Policy) -> Policy:
+def _without_auto(policy: Policy) -> Policy:
     auto = policy.autonomy.level == "auto"
     return policy.changed({"autonomy.level": "suggest"}) if auto else policy
 

@@ -25,7 +25,7 @@ class Projects:
         self._database = database
         self._loaded: dict[str, StoredProject] = {}
         self._checked: set[str] = set()
-        self.unsaid: defaultdict[str, list[str]] = defaultdict(list)
+        self.pending_notices: defaultdict[str, list[str]] = defaultdict(list)
         """For each project, the damage of which no person has been told."""
 
     def __contains__(self, path: str) -> bool:
@@ -98,5 +98,5 @@ class Projects:
         self._checked.add(path)
         for sentence in repair.said:
             log.error("%s", sentence)
-            self.unsaid[path].append(sentence)
+            self.pending_notices[path].append(sentence)
         return bool(repair.said)

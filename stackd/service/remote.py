@@ -21,7 +21,7 @@ class _Control(BaseModel):
     action: Literal["pause", "resume"]
 
 
-class _Allowance:
+class _RateLimit:
     """Local sessions share the daemon's one thread, so a flood is turned away."""
 
     def __init__(self) -> None:
@@ -40,14 +40,14 @@ class Remote:
     def __init__(self, supervisor: Supervisor) -> None:
         self._supervisor = supervisor
         # One each, so that a flood of events cannot keep a pause out.
-        self._allowances = {"control": _Allowance(), "events": _Allowance()}
+        self._limits = {"control": _RateLimit(), "events": _RateLimit()}
 
     def answer(self, fleet: Fleet, leaf: str, payload: bytes) -> bytes:
         key = f"allow_{leaf}"
         try:
             if not getattr(fleet, key, False):
                 raise Refused(f"This daemon's policy does not set fleet.{key}.")
-            self._allowances[leaf].spend(payload)
+            self._limits[leaf].spend(payload)
             answer = self._control(payload) if leaf == "control" else self._event(payload)
         except (Refused, StoreError) as error:
             return to_json({"error": str(error)})

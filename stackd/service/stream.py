@@ -1,4 +1,4 @@
-"""A line for each event, to whoever listens. One who falls behind is cut off, not waited for."""
+"""Streams a line of JSON for each event. A reader that falls behind is disconnected."""
 
 import asyncio
 from contextlib import suppress

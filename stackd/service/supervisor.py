@@ -1,4 +1,4 @@
-"""The one way into the core, for the socket and the fleet alike. Nothing here is asynchronous."""
+"""Handles each event, from the socket or the fleet, in one synchronous transaction."""
 
 import logging
 import os
@@ -13,7 +13,7 @@ from stackd.events.inbound import WHOLE_PROJECT, Event, Steered
 from stackd.events.outbound import Continue, Notice, Reply
 from stackd.redact import redact_event
 from stackd.service.mirrors import Mirrors
-from stackd.service.notices import Told
+from stackd.service.notices import Warnings
 from stackd.service.policies import Policies
 from stackd.service.projects import Projects
 from stackd.session.project import Project
@@ -25,10 +25,10 @@ from stackd.store.state import StoredProject, add_project
 
 log = logging.getLogger(__name__)
 
-# At these, a change that the user has just made to a policy or the mirror must already count.
-_LOOK_AT_FILES = ("session.opened", "user.message", "user.command", "tool.called", "turn.ended")
+# Before these events, policies and the mirror are checked for a change that was just saved.
+_REREAD_FILES_AT = ("session.opened", "user.message", "user.command", "tool.called", "turn.ended")
 _PAUSED = "paused"
-_CONFUSED = "stackd failed on an event and left it out. The daemon's log has the details."
+_FAILED_ON_EVENT = "stackd failed on an event and left it out. The daemon's log has the details."
 
 
 class StoreError(Exception):
@@ -52,8 +52,8 @@ class Supervisor:
         """What these write through `database.sql` is committed with the event, or not at all."""
         self.after_commit: list[Callable[[Handled], object]] = []
         self.after_forgetting: list[Callable[[str], object]] = []
-        """Given the project that has lost sessions."""
-        self._told = Told()
+        """Called with a project's path after some of its sessions are deleted."""
+        self._warnings = Warnings()
         self._store_error = ""
 
     def handle(self, event: Event) -> Reply:
@@ -81,7 +81,7 @@ class Supervisor:
 
     @property
     def paused(self) -> bool:
-        """The fleet's pause, which would be for ever once the fleet could no longer lift it."""
+        """Whether the fleet has paused all projects. False once its policy lets no one resume."""
         user = self.policies.of("")
         fleet = user.rules.policy.fleet
         steered = user.broken or bool(fleet.broker and fleet.allow_control)
@@ -119,34 +119,34 @@ class Supervisor:
     def _handle(self, event: Event) -> Reply:
         path, now = event.project, now_ms()
         event = redact_event(_stamped(event, now))
-        look = event.type in _LOOK_AT_FILES
+        look = event.type in _REREAD_FILES_AT
         current = self.policies.of(path, look)
         if self.projects.is_new(path, event.session) and self.paused:
             self._commit(_steered(path, "pause"), current.rules, now)
         if _follows_a_command(event, self.projects.get(path).project):
             self.mirrors.restore(path)
         if look:
-            self._follow_mirror(event, current.rules, now)
+            self._apply_mirror_changes(event, current.rules, now)
         reply = self._commit(event, current.rules, now, current.problems)
         # A continuation does not wait for the mirror, which a timer writes a moment later.
         at_rest = event.type == "turn.ended" and not isinstance(reply.order, Continue)
         if at_rest or any(d.outcome for d in reply.decisions):
             self.mirrors.flush(path)
-        if (failure := self.mirrors.failures.get(path)) and self._heard(event):
-            reply.notices += self._told.once(path, event.session, failure)
-        if path in self.projects.unsaid and self._heard(event):
-            said = self.projects.unsaid.pop(path)
+        if (failure := self.mirrors.failures.get(path)) and self._is_shown_to_user(event):
+            reply.notices += self._warnings.once(path, event.session, failure)
+        if path in self.projects.pending_notices and self._is_shown_to_user(event):
+            said = self.projects.pending_notices.pop(path)
             more = f" And {len(said) - 1} more: `stackd doctor` lists them." if said[1:] else ""
             reply.notices.append(Notice(level="warning", text=said[0] + more))
         return reply
 
-    def _follow_mirror(self, cause: Event, rules: Rules, now: int) -> None:
+    def _apply_mirror_changes(self, cause: Event, rules: Rules, now: int) -> None:
         for event in self.mirrors.before(cause.project):
             try:
                 self._commit(redact_event(event.model_copy(update={"at": cause.at})), rules, now)
             except Exception as error:
                 self.projects.drop(cause.project)
-                self.mirrors.unsaid.pop(cause.project, None)
+                self.mirrors.pending_notices.pop(cause.project, None)
                 self._failed(event, error)
 
     def _commit(
@@ -160,9 +160,9 @@ class Supervisor:
             if (earlier := journal.earlier_reply(sql, stored.id, event)) is not None:
                 return earlier.model_copy(update={"order": None}) if event.late else earlier
             reply = step(stored.project, event, rules)
-            if problems is not None and self._heard(event):
-                problems = [*problems, *self.mirrors.unsaid.pop(path, ())]
-                reply.notices += self._told.news(path, event.session, problems)
+            if problems is not None and self._is_shown_to_user(event):
+                problems = [*problems, *self.mirrors.pending_notices.pop(path, ())]
+                reply.notices += self._warnings.not_yet_given(path, event.session, problems)
             if stored.revision != rules.policy.revision:
                 journal.keep_policy(sql, rules.policy)
                 stored.revision = rules.policy.revision
@@ -177,7 +177,7 @@ class Supervisor:
             _call(listener, handled)
         return reply
 
-    def _heard(self, event: Event) -> bool:
+    def _is_shown_to_user(self, event: Event) -> bool:
         """Whether a person would see a notice in the reply."""
         if event.late or event.session == WHOLE_PROJECT or event.type == "steered":
             return False
@@ -189,13 +189,13 @@ class Supervisor:
             raise self.store_failed(error) from error
         log.error("Core exception on %s %s", event.type, event.id, exc_info=error)
         return Reply(
-            text=_CONFUSED if event.type in ("tool.called", "user.command") else None,
-            notices=self._told.once(event.project, event.session, _CONFUSED),
+            text=_FAILED_ON_EVENT if event.type in ("tool.called", "user.command") else None,
+            notices=self._warnings.once(event.project, event.session, _FAILED_ON_EVENT),
         )
 
 
 def _follows_a_command(event: Event, project: Project) -> bool:
-    """Whether a mirror that has gone is the work of a command, and no wish to start afresh."""
+    """Whether a command has just run. If the mirror is gone, it did that, and not the user."""
     if event.type == "step.finished":
         return event.tool not in ("read", "search", "todo") and not event.read_only
     if event.type in ("check.finished", "wait.finished"):

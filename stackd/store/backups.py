@@ -1,4 +1,4 @@
-"""Copies of the Stack plugin's files, where starting afresh and `git clean` cannot reach them."""
+"""Copies of the Stack plugin's files, in the state folder, safe from `git clean`."""
 
 import hashlib
 import shutil

@@ -12,7 +12,7 @@ from stackd.store import damage, rows
 log = logging.getLogger(__name__)
 
 _COLUMNS = {"project", "session", "id", "at"}
-_NOTHING = vars(Reply())
+_EMPTY_REPLY = vars(Reply())
 
 
 def earlier_reply(sql: sqlite3.Connection, project: int, event: Event) -> Reply | None:
@@ -38,7 +38,17 @@ def record(
     body = event.model_dump_json(exclude=_COLUMNS, exclude_defaults=True)
     seq = sql.execute(
         "INSERT INTO events VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-        (project, event.session, event.id, event.type, event.at, now, revision, body, _kept(reply)),
+        (
+            project,
+            event.session,
+            event.id,
+            event.type,
+            event.at,
+            now,
+            revision,
+            body,
+            _reply_json(reply),
+        ),
     ).lastrowid
     assert seq is not None
     for place, decision in enumerate(reply.decisions):
@@ -60,8 +70,8 @@ def keep_policy(sql: sqlite3.Connection, policy: Policy) -> None:
     sql.execute("REPLACE INTO policies VALUES (?, ?)", (policy.revision, kept.model_dump_json()))
 
 
-def _kept(reply: Reply) -> str | None:
-    said = {name for name, value in vars(reply).items() if value != _NOTHING[name]}
+def _reply_json(reply: Reply) -> str | None:
+    said = {name for name, value in vars(reply).items() if value != _EMPTY_REPLY[name]}
     if not said:
         return None
     if reply.notices:

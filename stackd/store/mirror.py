@@ -30,7 +30,7 @@ _MOST_PATCHED = 100
 
 
 @dataclass
-class _Known:
+class _MirrorState:
     """What is remembered of a mirror for as long as its project is in memory."""
 
     version: tuple[int, ...] | None = None
@@ -40,13 +40,13 @@ class _Known:
     """The old state could not be taken over, and the user has been told."""
 
 
-_known: WeakKeyDictionary[Tree, _Known] = WeakKeyDictionary()
+_states: WeakKeyDictionary[Tree, _MirrorState] = WeakKeyDictionary()
 
 
 def restore(project: Project) -> None:
     """Write the mirror anew if it has gone, as after an agent's `git clean`."""
     if project.meta.mirrored and _is_deleted(project):
-        _known.pop(project.tree, None)
+        _states.pop(project.tree, None)
         with opened(project.path, create=True) as folder:
             _write(folder, project, set())
 
@@ -59,12 +59,12 @@ def before(project: Project) -> tuple[list[Event], list[str]]:
         if not _is_deleted(project):
             return [], []
         project.meta.mirrored = False
-        _known.pop(project.tree, None)
+        _states.pop(project.tree, None)
         count = plural(len(project.tree), "frame")
         notice = f"The files in .opencode/stack were deleted, so stackd archived {count}."
-        return [FramesArchived(**_heading(project))], [notice] if len(project.tree) else []
+        return [FramesArchived(**_event_address(project))], [notice] if len(project.tree) else []
     if not holds_state(project.path):
-        _known.pop(project.tree, None)
+        _states.pop(project.tree, None)
         return [], []
     return _take_over(project)
 
@@ -79,7 +79,7 @@ def flush(project: Project, dirty: set[str]) -> None:
     there = holds_state(project.path)
     if project.meta.mirrored and there is False:
         # It was deleted since `before` looked. Writing it again would undo the fresh start.
-        _known.pop(tree, None)
+        _states.pop(tree, None)
         return
     if there and not project.meta.mirrored:
         raise UserError(".opencode/stack holds state that has not been taken over")
@@ -93,12 +93,12 @@ def _is_deleted(project: Project) -> bool:
     return not there and holds_state(project.path) is False
 
 
-def _heading(project: Project) -> dict[str, Any]:
+def _event_address(project: Project) -> dict[str, Any]:
     return {"id": uuid.uuid4().hex, "project": project.path, "session": WHOLE_PROJECT}
 
 
 def _take_over(project: Project) -> tuple[list[Event], list[str]]:
-    known = _known.setdefault(project.tree, _Known())
+    known = _states.setdefault(project.tree, _MirrorState())
     if known.refused:
         return [], []
     try:
@@ -110,11 +110,11 @@ def _take_over(project: Project) -> tuple[list[Event], list[str]]:
             "Move the folder away, or put that right and run stackd stop."
         ]
     project.meta.mirrored = True
-    return [FramesImported(**_heading(project), frames=frames)] if frames else [], notices
+    return [FramesImported(**_event_address(project), frames=frames)] if frames else [], notices
 
 
 def _write(folder: Folder, project: Project, dirty: set[str]) -> None:
-    tree, known = project.tree, _known.setdefault(project.tree, _Known())
+    tree, known = project.tree, _states.setdefault(project.tree, _MirrorState())
     if not folder.has(".gitignore"):
         folder.write(".gitignore", [_IGNORE])
     active = project.meta.touched if project.meta.touched in tree else None

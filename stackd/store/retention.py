@@ -1,4 +1,4 @@
-"""Forgetting: a session, a project, what is too old, and what does not fit."""
+"""Deleting sessions and projects: on request, by age, or to keep the database under its limit."""
 
 import sqlite3
 
@@ -11,7 +11,7 @@ _TABLES = ("sessions", "frames", "unmirrored", "archive", "shelf", "events", "de
 _SESSIONS_A_ROUND = 5
 _EVENTS_A_ROUND = 500
 # A host may still deliver one of the latest events a second time.
-_EVENTS_SPARED = 200
+_EVENTS_ALWAYS_KEPT = 200
 
 
 def _field(column: str, key: str) -> str:
@@ -71,7 +71,7 @@ def prune(sql: sqlite3.Connection, store: Store, now: int) -> tuple[bool, set[st
             return True, set()
         if projects := _forget_idle(sql, now - _DAY_MS):
             return True, projects
-    _tidy(sql, horizon)
+    _delete_old_project_rows(sql, horizon)
     return False, _forget_empty(sql)
 
 
@@ -93,14 +93,14 @@ def _drop_oldest_events(sql: sqlite3.Connection) -> bool:
     (last,) = sql.execute(
         "SELECT max(seq) FROM (SELECT seq FROM events"
         " WHERE seq <= (SELECT max(seq) FROM events) - ? ORDER BY seq LIMIT ?)",
-        (_EVENTS_SPARED, _EVENTS_A_ROUND),
+        (_EVENTS_ALWAYS_KEPT, _EVENTS_A_ROUND),
     ).fetchone()
     sql.execute("DELETE FROM decisions WHERE event <= ?", (last,))
     return sql.execute("DELETE FROM events WHERE seq <= ?", (last,)).rowcount > 0
 
 
-def _tidy(sql: sqlite3.Connection, horizon: int) -> None:
-    """What belongs to no session."""
+def _delete_old_project_rows(sql: sqlite3.Connection, horizon: int) -> None:
+    """Delete the old rows that belong to a project and to none of its sessions."""
     old = "project IN (SELECT id FROM projects) AND session = ? AND seen < ?"
     key = (WHOLE_PROJECT, horizon)
     sql.execute(f"DELETE FROM decisions WHERE event IN (SELECT seq FROM events WHERE {old})", key)
@@ -110,7 +110,7 @@ def _tidy(sql: sqlite3.Connection, horizon: int) -> None:
 
 
 def _forget_empty(sql: sqlite3.Connection) -> set[str]:
-    """A pause is the user's word, and outlasts the sessions that it was given to."""
+    """Delete the projects that have no rows left, but not a paused one: its pause must last."""
     unused = " AND ".join(
         f"NOT EXISTS (SELECT 1 FROM {table} WHERE project = projects.id)" for table in _TABLES
     )

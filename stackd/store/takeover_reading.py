@@ -1,4 +1,4 @@
-"""Getting every frame that can be had out of the Stack plugin's files, damaged ones too."""
+"""Recovering as many frames as possible from the Stack plugin's files, even damaged ones."""
 
 import json
 import re
@@ -33,7 +33,7 @@ class Recovered:
     """Parents before their children, and siblings in their order."""
     damage: list[str] = field(default_factory=list)
     lost: dict[str, str] = field(default_factory=dict)
-    """For each frame that is named somewhere but is not to be had, what is known of it."""
+    """A description of each frame that is referred to but could not be read, by its id."""
 
 
 def recover(files: dict[str, bytes | None]) -> Recovered:
@@ -84,7 +84,7 @@ def _salvaged(text: str, found: Recovered) -> list[Any]:
 
 def _checked(name: str, raw: Any, found: Recovered) -> Old | None:
     fields = raw.items() if isinstance(raw, dict) else ()
-    old = {_FIELDS[k.lower()]: _whole(v) for k, v in fields if k.lower() in _FIELDS}
+    old = {_FIELDS[k.lower()]: _valid_utf8(v) for k, v in fields if k.lower() in _FIELDS}
     if isinstance(old.get("status"), str):
         old["status"] = old["status"].strip().lower()
     try:
@@ -102,10 +102,10 @@ def _checked(name: str, raw: Any, found: Recovered) -> Old | None:
     }
 
 
-def _whole(value: Any) -> Any:
-    """JavaScript can cut an emoji in half, which no UTF-8 can hold."""
+def _valid_utf8(value: Any) -> Any:
+    """Replace the lone surrogates that JavaScript leaves when it cuts an emoji in half."""
     if isinstance(value, list):
-        return [_whole(item) if isinstance(item, str) else None for item in value]
+        return [_valid_utf8(item) if isinstance(item, str) else None for item in value]
     return value.encode(errors="replace").decode() if isinstance(value, str) else value
 
 
