@@ -13,6 +13,7 @@ import sys
 import tempfile
 import time
 import zlib
+from dataclasses import replace
 from functools import cache
 from itertools import product
 from pathlib import Path
@@ -25,6 +26,8 @@ from stackd.lab.recordings.recording import Label
 from stackd.lab.tuning import proposal
 from stackd.lab.tuning.tally import Course, Tally
 from stackd.policy.model import Policy
+from stackd.scoring import stagnation
+from stackd.scoring.scale import POP
 from stackd.scoring.signals import Signals
 from stackd.scoring.trail import Trail
 from stackd.scoring.verdict import score_pop, score_push
@@ -89,6 +92,19 @@ def replayed(decisions):
     return lambda run: courses.get(run["id"], Course())
 
 
+@cache
+def _policy(repeats, window):
+    keys = {"heuristics.stagnation.repeats": repeats, "heuristics.stagnation.window": window}
+    return Policy().changed(keys)
+
+
+def _fires(trail, repeats, window):
+    narrow = replace(
+        trail, recent=trail.recent[-window:], failed_again=trail.failed_again[-window:]
+    )
+    return stagnation.score(Signals(trail=narrow), _policy(repeats, window)).value >= POP
+
+
 def cross_validated(runs):
     """Each fold is judged with the repeats and window that did best on the other folds.
 
@@ -100,8 +116,8 @@ def cross_validated(runs):
         trail, first = Trail(), flags.setdefault(run["id"], {})
         for index, step in enumerate(list(run_format.recording(run, "").entries)[1:]):
             trail.observe(step, False, widest)
-            for repeats, window in GRID if sum(trail.recent) >= GRID[0][0] else ():
-                if sum(trail.recent[-window:]) >= repeats:
+            for repeats, window in GRID if sum(trail.recent) > 2 else ():
+                if _fires(trail, repeats, window):
                     first.setdefault((repeats, window), index)
 
     def fold(run):

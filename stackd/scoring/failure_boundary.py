@@ -1,4 +1,4 @@
-"""A failure that persists is a task of its own."""
+"""Several commands in a row have failed, so the fix deserves a frame of its own."""
 
 from stackd.policy.model import Policy
 from stackd.scoring.scale import PUSH, Score, ramp, remembered

@@ -5,7 +5,7 @@ from stackd.scoring.scale import POP, Score, remembered
 from stackd.scoring.signals import Signals
 from stackd.text import plural
 
-# Words predict success no better than chance, so no number of claims reaches the threshold.
+# The agent's claims of success predict nothing, so they alone never reach the threshold.
 _CLAIMS_AT_MOST = 60
 
 

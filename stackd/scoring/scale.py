@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from stackd.policy.model import Heuristic
 
-# The default thresholds. A heuristic scores its own exactly when its condition is first met.
+# The default thresholds. A heuristic reaches one exactly when its condition is first met.
 PUSH = 70
 POP = 80
 

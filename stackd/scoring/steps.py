@@ -1,15 +1,13 @@
-"""What one step shows by itself."""
+"""Facts about a single step: what it did, what it got, and whether it failed or slept."""
 
 import re
 import zlib
 
 from stackd.events.inbound import StepFinished
+from stackd.scoring.noise import without_noise
 
 _READ_AT_MOST = 4000
-_ACKNOWLEDGEMENT = 400
-# What differs between two runs of one command: times, addresses, ids. Counts are kept, since
-# "4 failed" after "5 failed" is news.
-_VOLATILE = re.compile(r"[0-9](?:\d{4,}|\d*+(?:x[0-9a-f]+|(?:[.:]\d+)+| ?[mµn]?s\b))", re.ASCII)
+_LONGEST_CONFIRMATION = 400
 _FAILURE = re.compile(r"\b(?:error|fail(?:ed|ing|ures?)?|exception|cannot)\b(?![./_-]\w)")
 _SLEEP = re.compile(r"(?:^|[;&|(\n]|\bdo) {0,8}sleep +[1-9$\"]")
 _SEPARATOR = re.compile(r"&&|\|\||[;\n]")
@@ -37,7 +35,7 @@ def action(step: StepFinished) -> int:
 
 
 def result(step: StepFinished) -> int:
-    return _digest(f"{step.exit} {_VOLATILE.sub('0', _ends(step.output))}")
+    return _digest(f"{step.exit} {without_noise(_ends(step.output))}")
 
 
 def _last_pipeline(step: StepFinished) -> list[str]:
@@ -58,15 +56,15 @@ def only_looks(step: StepFinished) -> bool:
     return bool(_QUERY.match(command) or _LOOK.match(command))
 
 
-def is_setback(step: StepFinished) -> bool:
-    """Whether its output tells of a failure, so that getting it again is news to nobody."""
+def reports_failure(step: StepFinished) -> bool:
+    """Whether the step's output describes a failure."""
     if step.exit is not None or step.error:
         return failed(step) and bool(step.output.strip())
     if step.paths:
         return False
-    # Recorded runs may have nothing but the output. An edit that worked is answered in a line,
-    # or with the new text, which no other edit shares.
-    if step.tool in ("edit", "write") and len(step.output) > _ACKNOWLEDGEMENT:
+    # Recorded runs may have nothing but the output. An edit that worked is confirmed in a line or
+    # with its new text, so a long answer that two different edits share is an error.
+    if step.tool in ("edit", "write") and len(step.output) > _LONGEST_CONFIRMATION:
         return True
     return _FAILURE.search(step.output[:200].lower()) is not None
 

@@ -4,6 +4,7 @@ import re
 
 from stackd.events.inbound import Audit, CheckFinished, Ran, Tests
 from stackd.events.outbound import CheckRun, Proof, RunCheck, Why
+from stackd.scoring.noise import without_noise
 from stackd.session.event_context import EventContext, digest
 from stackd.session.state import Held, Result, Session, Task
 from stackd.text import clip, one_line, plural, printable, tail
@@ -13,18 +14,6 @@ _RESULTS_KEPT = 12
 _COUNTS_KEPT = 12
 _NAMES_KEPT = 20
 _DIFF_KEPT = 8000
-# What differs between two runs that fail in the same way.
-_NOISE = re.compile(
-    r"""
-    \b\d{4}-\d\d-\d\d | \d{1,2}:\d\d:\d\d(?:[.,]\d{1,9})?
-    | \b\d{1,9}(?:[.,]\d{1,9})?\ ?(?:[nµum]?s|secs?|seconds?|m|mins?|minutes?)\b
-    | \b\d{1,9}\.\d{3,12}\b | \b0x[0-9a-f]{4,16} | \b(?=[a-f-]{0,35}\d)[0-9a-f-]{10,64}\b
-    | (?:/tmp|/var/folders)/\S{1,200}
-    | (?:localhost|\b\d{1,3}(?:\.\d{1,3}){3}):\d{2,5}
-    | \b(?:pid|seed|node|thread|duration_ms|elapsed|took)[\ :=]{1,3}[\d.]{1,20}
-    """,
-    re.IGNORECASE | re.VERBOSE,
-)
 
 
 def on_these_files(session: Session, command: str) -> Result | None:
@@ -105,7 +94,7 @@ def record(session: Session, held: Held, command: str, event: CheckFinished) -> 
         ref=event.ref,
         repeated=repeated and last is not None,
         output="" if proof.status == "passed" else tail(output, _OUTPUT_KEPT),
-        signature=digest(f"{command} {event.exit} {names}{_NOISE.sub('#', output)}"),
+        signature=digest(f"{command} {event.exit} {names}{without_noise(output)}"),
         audit=_clipped_audit(event.audit) if event.audit else None,
     )
     if command in task.checks:

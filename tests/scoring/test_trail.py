@@ -59,14 +59,36 @@ THREE = [step("ls", "a b"), step("cat a", "text"), step("git status", "clean")]
 TEST = step("pytest", "1 failed", exit=1)
 
 
-def test_going_round_three_commands_is_caught_in_the_fourth_round():
-    assert flagged(rounds(*THREE)) == 9
-    assert flagged(spaced(rounds(*THREE), 25)) == 9
+def test_going_round_three_commands_is_caught_in_the_third_round():
+    assert flagged(rounds(*THREE)) == 8
+    assert flagged(spaced(rounds(*THREE), 25)) == 8
+
+
+@pytest.mark.parametrize("length", range(1, 7))
+def test_a_cycle_is_caught_five_steps_after_its_first_repeat(length):
+    assert flagged(rounds(*(step(f"cat {n}", f"file {n}") for n in range(length)))) == length + 5
+
+
+def test_a_failure_is_caught_though_new_steps_come_between_its_repeats():
+    steps = [s for n in range(20) for s in (TEST, step(f"cat {n}", f"file {n}"))]
+    assert flagged(steps) == 10
+
+
+def test_a_command_that_works_may_be_repeated_between_new_steps():
+    status = step("git status", "clean", exit=0)
+    assert flagged(s for n in range(20) for s in (status, step(f"cat {n}", f"file {n}"))) is None
+
+
+def test_a_trail_that_an_older_release_stored_goes_on_counting():
+    trail = STORED.validate_python({"recent": [True] * 6})
+    for _ in range(2):
+        trail.observe(TEST, False, POLICY)
+    assert score_pop(Signals(trail=trail), POLICY)[0].value == 80
 
 
 def test_a_raised_threshold_fires_later():
     raised = [POLICY.changed({"autonomy.pop_threshold": value}) for value in (90, 100)]
-    assert [flagged(rounds(*THREE), policy) for policy in raised] == [11, 13]
+    assert [flagged(rounds(*THREE), policy) for policy in raised] == [10, 12]
 
 
 def test_the_score_falls_within_the_grace_when_the_agent_changes_course():
@@ -81,7 +103,7 @@ def test_the_score_falls_within_the_grace_when_the_agent_changes_course():
     ["in 0.{n}s", "at 12:00:{n:02}", "<Job at 0x7f3a{n:02x}>", "took {n}ms", "pid 400{n:02}"],
 )
 def test_times_and_addresses_do_not_hide_a_repeat(noise):
-    assert flagged(step("make", "built " + noise.format(n=n)) for n in range(30)) == 7
+    assert flagged(step("make", "built " + noise.format(n=n)) for n in range(30)) == 6
 
 
 def test_a_changing_count_is_news():
@@ -115,19 +137,19 @@ def test_an_edit_that_changes_a_commands_answer_is_progress():
 
 
 def test_a_command_with_random_output_does_not_hide_a_loop():
-    steps = [s for n in range(20) for s in (*THREE, step("mktemp", f"/tmp/x{n}y"))]
+    steps = [s for n in range(20) for s in (*THREE, step("shuf -n1 words", f"x{n}y"))]
     assert flagged(steps) == 12
 
 
 @pytest.mark.parametrize("states", [("changed", "start"), (None, None)])
 def test_edit_and_undo_is_caught(states):
     steps = rounds(edit("x -> y", files=states[0]), TEST, edit("y -> x", files=states[1]), TEST)
-    assert flagged(steps) == 9
+    assert flagged(steps) == 8
 
 
 def test_the_same_refusal_is_caught_whatever_is_tried():
-    assert flagged(step(f"pop {n}", "No such frame.", "other", error=True) for n in range(20)) == 7
-    assert flagged(edit(f"try {n}", "Error: text not found") for n in range(20)) == 7
+    assert flagged(step(f"pop {n}", "No such frame.", "other", error=True) for n in range(20)) == 5
+    assert flagged(edit(f"try {n}", "Error: text not found") for n in range(20)) == 5
 
 
 def test_edits_to_a_file_named_error_are_not_failures():
@@ -150,9 +172,9 @@ def test_polling_is_neither_stagnation_nor_a_failure_boundary(steps):
 
 
 def test_a_slow_failing_test_or_a_slow_refusal_is_not_polling():
-    assert flagged(spaced(rounds(TEST), 120, duration_ms=115_000)) == 7
-    assert flagged(spaced(rounds(step("pop", "No.", "other", error=True)), 120)) == 7
-    assert flagged(rounds(step("grep sleep a.py", "sleep 5"))) == 7
+    assert flagged(spaced(rounds(TEST), 120, duration_ms=115_000)) == 5
+    assert flagged(spaced(rounds(step("pop", "No.", "other", error=True)), 120)) == 5
+    assert flagged(rounds(step("grep sleep a.py", "sleep 5"))) == 6
 
 
 def test_failures_count_commands_in_a_row():
