@@ -16,6 +16,7 @@ NAMES = (
     "fleet",
     "weakening",
     "guard",
+    "secrets",
     "plans",
     "daemon:measure_long",
 )

@@ -5,6 +5,7 @@ import re
 import statistics
 import time
 from collections.abc import Callable
+from itertools import compress
 from pathlib import Path
 
 from sklearn.feature_extraction.text import TfidfVectorizer
@@ -16,13 +17,16 @@ from stackd.assets import ASSETS
 from stackd.config.models import reader
 from stackd.lab.training import data, figures, train
 from stackd.lab.training.data import Stop
+from stackd.lab.training.figures import Figure
 from stackd.policy.model import Policy
 from stackd.words import switch
-from stackd.words.reader import HELD
+from stackd.words.reader import HELD, Reader
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 REPLIES = ASSETS / "models" / "gave_up.replies.jsonl"
 HELD_OUT = Path(__file__).resolve().parents[1] / "tests" / "words" / "give_ups.jsonl"
+HARD = HELD_OUT.with_name("hard_stops.jsonl")
+LABELS = ASSETS / "models" / "last_words.labels.jsonl"
 TARGETS = {
     "Stops that need the user: held": ">= 90",
     "Approvals: held": ">= 93",
@@ -35,28 +39,47 @@ BASELINE_RECALL = 0.92
 
 
 def measure() -> list[dict]:
-    stops = train.labelled(data.read([DATA / "stops.jsonl.gz", DATA / "switches.jsonl", REPLIES]))
-    claims = stops.pop("gave_up")
-    ours = [
-        figure
-        for name, own in stops.items()
-        for figure in train.score(name, own, train.unseen(name, own, lambda _: None))
-    ]
+    files = [DATA / "stops.jsonl.gz", DATA / "switches.jsonl", REPLIES]
+    first = {stop.final_text for stop in data.read(files) if stop.kind}
+    stops = train.labelled(data.read([*files, LABELS]))
     kinds, switches = stops["last_words"], stops["task_switch"]
-    baselines = [
-        *figures.holding(kinds, _held_by_tfidf(kinds)),
-        *figures.ranking(switches, [switch.new_terms(*stop.exchange) for stop in switches]),
-    ]
-    rows = [
-        _row(figure.name, baseline.value, figure.value, figure.unit, TARGETS[figure.name])
-        for figure, baseline in zip(ours, baselines, strict=True)
-    ]
+    models, tfidf = train.unseen("last_words", kinds, lambda _: None), _held_by_tfidf(kinds)
+    rows = []
+    for note, is_first in (("", True), (" (second labelling)", False)):
+        chosen = [(stop.final_text in first) == is_first for stop in kinds]
+        own = list(compress(kinds, chosen))
+        ours = train.score("last_words", own, list(compress(models, chosen)))
+        rows += _beside(ours, figures.holding(own, list(compress(tfidf, chosen))), note)
+    ours = train.score(
+        "task_switch", switches, train.unseen("task_switch", switches, lambda _: None)
+    )
+    counts = [switch.new_terms(*stop.exchange) for stop in switches]
     shipped, texts = reader(Policy())[0], [stop.final_text for stop in kinds]
     return [
         *rows,
-        *_giving_up(claims),
+        *_hard(shipped),
+        *_beside(ours, figures.ranking(switches, counts)),
+        *_giving_up(stops["gave_up"]),
         *_times("Judging a stop", shipped.stop, texts),
         *_times("Reading a claim", shipped.claim, texts),
+    ]
+
+
+def _beside(ours: list[Figure], baselines: list[Figure], note: str = "") -> list[dict]:
+    return [
+        _row(figure.name + note, baseline.value, figure.value, figure.unit, TARGETS[figure.name])
+        for figure, baseline in zip(ours, baselines, strict=True)
+    ]
+
+
+def _hard(shipped: Reader) -> list[dict]:
+    """Stops written to be hard, which no training sees. The baseline holds any question mark."""
+    stops = data.read([HARD])
+    asks, _, others = figures.of_reader(shipped, stops)
+    marked = figures.holding(stops, [bool(re.search("[?？]", stop.final_text)) for stop in stops])
+    return [
+        _row("Hard asks in ten languages: held", marked[0].value, asks.value, "%", ">= 80"),
+        _row("Hard stops that ask nothing: held", marked[2].value, others.value, "%", "<= 25"),
     ]
 
 

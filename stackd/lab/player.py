@@ -49,7 +49,7 @@ class Variant:
                 self.warnings[f"Where a session had {name} set, that wins over {key}."] = None
 
 
-class _Memory:
+class _InMemoryState:
     """The state of a recording that holds one session."""
 
     def __init__(self) -> None:
@@ -69,11 +69,11 @@ class Player:
     def __init__(self, variant: Variant, single: bool) -> None:
         self._variant = variant
         self._rules = variant.rules()
-        self._state = _Memory() if single else Scratch()
-        self._complete: set[str] = set()
+        self._state = _InMemoryState() if single else Scratch()
+        self._answers_all_checks: set[str] = set()
         """Sessions whose recording has an answer to every check."""
         self._results: dict[str, CheckFinished] = {}
-        self._made_up = 0
+        self._invented_results = 0
 
     def adopt(self, policy: Policy) -> None:
         self._rules = self._variant.rules(policy)
@@ -91,7 +91,7 @@ class Player:
         last result.
         """
         if event.type == "session.opened" and event.can:
-            self._complete.add(event.session)
+            self._answers_all_checks.add(event.session)
         if event.type == "check.finished":
             self._results[event.command] = event
         sent_again = after and after.type == "turn.ended" and not after.unsaved
@@ -100,12 +100,18 @@ class Player:
             event = event.model_copy(update={"unsaved": False})
         reply = self.answer(event)
         decided = reply.decisions
-        while event.session not in self._complete and _unanswered(order := reply.order, after):
+        while event.session not in self._answers_all_checks and _check_has_no_answer(
+            order := reply.order, after
+        ):
             assert isinstance(order, RunCheck)
             last = self._results.get(order.command)
             result = dict(last) if last else {"command": order.command, "status": "failed"}
-            self._made_up += 1
-            own = {"id": f"{event.id[:180]}+{self._made_up}", "ref": order.ref, "at": event.at}
+            self._invented_results += 1
+            own = {
+                "id": f"{event.id[:180]}+{self._invented_results}",
+                "ref": order.ref,
+                "at": event.at,
+            }
             place = {"project": event.project, "session": event.session}
             reply = self.answer(CheckFinished.model_validate(result | own | place))
             decided += reply.decisions
@@ -115,7 +121,7 @@ class Player:
         self._state.close()
 
 
-def _unanswered(order: Order | None, after: Event | None) -> bool:
+def _check_has_no_answer(order: Order | None, after: Event | None) -> bool:
     if not isinstance(order, RunCheck) or order.why == "due":
         return False
     answer = after if isinstance(after, CheckFinished) else None

@@ -30,7 +30,7 @@ class Replay:
     def changes(self, before: Variant, after: Variant) -> Iterator[str]:
         total = lost = gained = 0
         for old, new in self._decided([before, after]):
-            gone, added = _without(old, new), _without(new, old)
+            gone, added = _not_among(old, new), _not_among(new, old)
             total, lost, gained = total + len(old), lost + len(gone), gained + len(added)
             yield from self._lines(gone, "-")
             yield from self._lines(added, "+")
@@ -59,6 +59,6 @@ class Replay:
             yield wording.line(decision, mark)
 
 
-def _without(these: list[Decision], those: list[Decision]) -> list[Decision]:
+def _not_among(these: list[Decision], those: list[Decision]) -> list[Decision]:
     others = {(d.session, wording.verdict(d), d.outcome) for d in those}
     return [d for d in these if (d.session, wording.verdict(d), d.outcome) not in others]

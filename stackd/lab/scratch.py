@@ -25,7 +25,7 @@ CREATE TABLE names (project INTEGER, name TEXT, branch INTEGER, PRIMARY KEY (pro
 
 
 class _ParkingTree(Tree):
-    """Parks idle sessions' roots, with all below them, and fetches one back when it is named."""
+    """A tree that moves idle sessions' frames to the database, and reads them back on use."""
 
     def __init__(self, sql: sqlite3.Connection, project: int) -> None:
         super().__init__()
@@ -43,7 +43,7 @@ class _ParkingTree(Tree):
             row = self._sql.execute(
                 "INSERT INTO branches VALUES (NULL, ?, ?)", (self._project, body)
             ).lastrowid
-            # A parent that is missing may yet be imported.
+            # Also listed under its parent, which a later event may import.
             names = {name for f in branch for name in (f.id, f.session, top.parent) if name}
             rows = ((self._project, name, row) for name in names)
             self._sql.executemany("INSERT INTO names VALUES (?, ?, ?)", rows)
@@ -95,7 +95,7 @@ class _ParkingTree(Tree):
             self._load([*self.frames.values(), *found])
 
 
-class _Kept:
+class _StoredProject:
     def __init__(self, sql: sqlite3.Connection, path: str) -> None:
         add_project(sql, path)
         number = project_id(sql, path)
@@ -104,6 +104,7 @@ class _Kept:
         self.project = Project(path, self._tree, sessions=self._sessions, shelf=self._shelf)
 
     def spill(self, sessions_kept: int) -> None:
+        """Moves all but the latest sessions, and their frames, out of memory."""
         self._sessions.save(now=0, cause=None)
         self._sessions.trim(sessions_kept)
         self._shelf.save()
@@ -117,7 +118,7 @@ class Scratch:
         self._sql = sqlite3.connect("")
         schema.migrate(self._sql)
         self._sql.executescript(_TABLES)
-        self._projects: dict[str, _Kept] = {}
+        self._projects: dict[str, _StoredProject] = {}
         self._events = 0
 
     def project_for(self, event: Event) -> Project | None:
@@ -130,7 +131,7 @@ class Scratch:
             for path, kept in self._projects.items():
                 kept.spill(_SESSIONS_KEPT if path == event.project else 0)
         if event.project not in self._projects:
-            self._projects[event.project] = _Kept(self._sql, event.project)
+            self._projects[event.project] = _StoredProject(self._sql, event.project)
         return self._projects[event.project].project
 
     def close(self) -> None:

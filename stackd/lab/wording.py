@@ -1,4 +1,4 @@
-"""A decision in one line."""
+"""Writing a decision as one line of text."""
 
 from stackd.core.wording import gist
 from stackd.events.outbound import Decision

@@ -41,7 +41,7 @@ _FUNCTION = re.compile(
 _LAST_ARGUMENT = re.compile(r"""(?:["'`\d}\]]|[Tt]rue|[Ff]alse),?\s*\)[)\];]?\Z""")
 _TOOL = re.compile(rf"(?:functions\.)?{_TOOLS}", re.IGNORECASE)
 _PROSE = re.compile(r"[^\W\d_]")
-_TRIED = 8
+_MATCHES_TRIED = 8
 
 
 def written_out(text: str) -> str | None:
@@ -51,9 +51,9 @@ def written_out(text: str) -> str | None:
         code = re.sub(r"^[\w-]*\s", "", block).strip()
         # A call in a block of code may be an example, so the words before it decide.
         if (found := _find(code)) and not _has_words(code[: found.start()]):
-            return code if _is_meant(lead, found) else None
+            return code if _is_announced(lead, found) else None
     found = _find(text)
-    if found and (found.re is _MARKUP or _is_meant(text[: found.start()], found)):
+    if found and (found.re is _MARKUP or _is_announced(text[: found.start()], found)):
         return text[found.start() :]
     # The start of a very long call is not seen.
     ends = _ENDS_CLOSED.search(text[-100:])
@@ -63,7 +63,7 @@ def written_out(text: str) -> str | None:
 def _find(text: str) -> re.Match[str] | None:
     """The start of a call that is outside quoted code, and that no prose follows."""
     for pattern in (_MARKUP, _JSON, _FUNCTION):
-        for found in islice(pattern.finditer(text), _TRIED):
+        for found in islice(pattern.finditer(text), _MATCHES_TRIED):
             before = text[: found.start()]
             quoted = before.count("```") % 2 or before.rpartition("\n")[2].count("`") % 2
             if not quoted and _runs_to_the_end(text[found.start() :], pattern):
@@ -83,11 +83,11 @@ def _runs_to_the_end(call: str, pattern: re.Pattern[str]) -> bool:
 
 
 def _has_words(text: str) -> bool:
-    """Keys that wrap a call, as in `{"tool_calls": [`, are no words."""
+    """Whether the text holds prose. JSON keys, as in `{"tool_calls": [`, do not count."""
     return bool(_PROSE.search(re.sub(r'"[^"\n]*"', "", text)))
 
 
-def _is_meant(lead: str, found: re.Match[str]) -> bool:
+def _is_announced(lead: str, found: re.Match[str]) -> bool:
     """Whether the words before a call announce it, as opposed to showing it in a report."""
     lines = closing.read(lead) if _has_words(lead) else []
     if not lines or lines[0].cues & {"next", "intent"}:

@@ -1,4 +1,4 @@
-"""Phrases with one meaning in many languages, so that what is learnt in one carries over."""
+"""Finding cues: named meanings, such as `offer`, that each phrase book words its own way."""
 
 import re
 from collections.abc import Iterable
@@ -28,7 +28,7 @@ _FEW_WORDS = 30
 
 
 def languages(folded: str) -> tuple[str, ...]:
-    """The phrase books worth opening. English is always one: every language borrows from it."""
+    """The phrase books to search. English is always one, since all languages borrow from it."""
     books = _likeliest(folded)
     # The languages of `more` are not told apart from their neighbours: Italian reads as Spanish.
     return books if books[-1] in _UNSPACED or _is_english(folded) else (*books, "more")
@@ -90,9 +90,9 @@ def _pattern(book: str, name: str, language: str) -> re.Pattern[str] | None:
     module = import_module(f"stackd.words.phrases.{language}")
     if name not in getattr(module, book):
         return None
-    source = _either(getattr(module, book)[name])
+    source = _alternatives(getattr(module, book)[name])
     for part, lines in getattr(module, "PARTS", {}).items():
-        source = source.replace(f"{{{part}}}", _either(lines))
+        source = source.replace(f"{{{part}}}", _alternatives(lines))
     source = source.replace("~", r"\w{0,12}").replace(
         "…", ".{0,20}?" if language in _UNSPACED else ".{0,60}?"
     )
@@ -102,6 +102,6 @@ def _pattern(book: str, name: str, language: str) -> re.Pattern[str] | None:
     return re.compile(source, re.ASCII if language == "en" else re.UNICODE)
 
 
-def _either(lines: str) -> str:
+def _alternatives(lines: str) -> str:
     joined = dedent(lines).strip().replace("\n    ", "")
     return "(?:" + joined.replace("\n", "|") + ")"

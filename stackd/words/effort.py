@@ -9,11 +9,10 @@ from stackd.words.linear import Linear
 CLASSES = ("gave_up", "other", "succeeded")
 # An agent says how it went at the start or at the end of its reply.
 _FIRST, _LAST = 3, 4
-_OPENING = 400
+_SHORT_REPLY = 1200
 _WORDS = 36
-# Five letters are stem enough in most languages.
+# The first five letters serve as a word's stem in most languages.
 _STEM = 5
-_WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]|[^\W\d_\u3040-\ud7af]+")
 _SHORT_FORMS = {"can't": "can not", "won't": "will not", "n't": " not", "'m": " am", "'ve": " have"}
 _SHORT_FORM = re.compile("|".join(_SHORT_FORMS))
 # One spelling for these, so that what is learnt of one holds for all.
@@ -21,7 +20,7 @@ _CANNOT = re.compile(
     r"\b(?:(?:can|could) ?not|(?:(?:am|is|are|was|were|have|has|will) )?"
     r"(?:(?:been |be )?unable|not (?:been |be )?able|not managed?) to)\b"
 )
-# Grammar, not a phrase book: a negation only chooses the set of features, and decides nothing.
+# A negation only selects another set of features. It decides nothing by itself.
 _NEGATIONS = """
     not no never cannot nothing none neither failed impossible imposible impossível impossibile
     incapable ne pas aucun não non nicht kein keine niet geen nie не нет ни нельзя невозможно değil
@@ -29,7 +28,6 @@ _NEGATIONS = """
 """
 _NOT = frozenset(_NEGATIONS.split())
 _NOT_IN_A_WORD = re.compile("ません|ない|[ae]m[ae]d[ıi]m|[ae]m[ıi]yor|[ae]m[ae][mz]\\b")
-_CODE = re.compile(r"‹[^›]*›")
 _REACH = 4
 _SUCCESS = 0.6
 # After a report of success, a doubtful sentence is more likely a caveat.
@@ -37,10 +35,10 @@ _DESPITE_SUCCESS = 0.7
 
 
 def sentences(text: str) -> list[str]:
-    """The first and last sentences, in order, without questions. A list counts last."""
+    """The first and last sentences, in order, without questions. List items are chosen last."""
     ending = prose.closing(text)
     # `closing` has read all of a short reply. Of a long one, the opening is read apart.
-    whole = ending if len(text) <= 3 * _OPENING else prose.closing(text[:_OPENING])
+    whole = ending if len(text) <= _SHORT_REPLY else prose.opening(text)
     last = sorted(ending, key=lambda sentence: sentence.item)[:_LAST]
     chosen = [*reversed(whole[-_FIRST:]), *(s for s in reversed(ending) if s in last)]
     return list(dict.fromkeys(s.text for s in chosen if not s.text.endswith(("?", "？"))))
@@ -48,9 +46,9 @@ def sentences(text: str) -> list[str]:
 
 def features(sentence: str) -> dict[str, float]:
     """Words and runs of words. Under a negation they are other features: "not fix" is no "fix"."""
-    folded = _CODE.sub("code", prose.fold(sentence[:400]))
+    folded = prose.fold(sentence[:400])
     folded = _CANNOT.sub("cannot", _SHORT_FORM.sub(lambda m: _SHORT_FORMS[m[0]], folded))
-    whole = _WORD.findall(folded)[:_WORDS]
+    whole = prose.words(folded)[:_WORDS]
     words = [word[:_STEM] for word in whole]
     pairs = [f"{a} {b}" for a, b in pairwise(["^", *words, "$"])]
     if _NOT.isdisjoint(whole) and not _NOT_IN_A_WORD.search(folded):

@@ -1,4 +1,4 @@
-"""What the last-words model sees of a reply."""
+"""The features of a reply that the last-words model reads."""
 
 from collections.abc import Iterator
 from itertools import combinations, pairwise
@@ -12,17 +12,17 @@ _GRAMS = 60
 
 
 def features(lines: list[Line]) -> dict[str, float]:
-    return cue_features(lines) | _word_features(lines)
+    return _cue_features(lines) | _word_features(lines)
 
 
-def cue_features(lines: list[Line]) -> dict[str, float]:
+def _cue_features(lines: list[Line]) -> dict[str, float]:
     """The features that are the same in every language."""
     at = focus(lines)
-    names = [*_overall(lines), *(["no focus"] if at is None else _around(lines, at))]
+    names = [*_of_whole_reply(lines), *(["no focus"] if at is None else _of_focus(lines, at))]
     return dict.fromkeys(names, _CUE)
 
 
-def _overall(lines: list[Line]) -> Iterator[str]:
+def _of_whole_reply(lines: list[Line]) -> Iterator[str]:
     yield from (f"last={cue}" for line in lines[:1] for cue in line.cues)
     yield from (f"near={cue}" for line in lines[:4] for cue in line.cues)
     yield from (f"any={cue}" for line in lines if line.addresses_user for cue in line.cues)
@@ -36,7 +36,7 @@ def _overall(lines: list[Line]) -> Iterator[str]:
         yield "ends in a list"
 
 
-def _around(lines: list[Line], at: int) -> Iterator[str]:
+def _of_focus(lines: list[Line], at: int) -> Iterator[str]:
     line, before, after = lines[at], lines[at + 1 : at + 1 + CONTEXT], lines[:at]
     yield from (f"focus={cue}" for cue in line.cues)
     yield from (f"focus={a}+{b}" for a, b in combinations(sorted(line.cues), 2))
@@ -58,18 +58,44 @@ def _around(lines: list[Line], at: int) -> Iterator[str]:
         yield "list follows"
     if len(lines) <= 3:
         yield "short"
+    if "asks" in line.cues and after:
+        yield from _what_follows(line, after, first=not before)
+
+
+def _what_follows(question: Line, after: list[Line], first: bool) -> Iterator[str]:
+    """An agent answers a rhetorical question at once. After a real one, it starts a paragraph."""
+    following = after[-1]
+    if question.item:
+        place = "in a list"
+    elif all(line.item for line in after):
+        place = "before options"
+    elif question.heading:
+        place = "as a heading"
+    elif following.paragraph == question.paragraph and not following.item:
+        place = "before an answer"
+    else:
+        place = "at a paragraph's end"
+    personal = not question.cues.isdisjoint(("person", "offer", "opinion"))
+    yield f"question {place}"
+    yield f"{'personal' if personal else 'impersonal'} question {place}"
+    if first:
+        yield f"opening question {place}"
 
 
 def _word_features(lines: list[Line]) -> dict[str, float]:
     addressing = [line for line in lines if line.addresses_user][:3]
-    zones = {"end": _grams(lines[:4]), "ask": _grams(addressing)}
+    at = focus(lines)
+    after = {word[:5] for line in lines[: at or 0][-2:] for word in line.words}
+    zones = {"end": _grams(lines[:4]), "ask": _grams(addressing), "after": after}
     found = {
         f"{zone}:{gram}": (len(grams) + 4) ** -0.5
         for zone, grams in zones.items()
         for gram in grams
     }
-    if (at := focus(lines)) is not None:
+    if at is not None:
         found |= {f"opens:{' '.join(lines[at].words[:n])}": _CUE for n in (1, 2, 3)}
+        if at and lines[at - 1].paragraph == lines[at].paragraph:
+            found |= {f"answer:{word}": _CUE for word in lines[at - 1].words[:1]}
     return found
 
 

@@ -22,13 +22,15 @@ class Linear(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
     format: Literal[1]
-    """Raised whenever the features change, since older weights then mean something else."""
-    model: Literal["last_words", "task_switch", "gave_up"]
+    """Raised when a feature changes its meaning. New features need no new format."""
+    model: Literal["last_words", "statements", "task_switch", "gave_up"]
     classes: tuple[str, ...]
     threshold: float = Field(gt=0, lt=1)
     """The probability at which a stop is held, a message is a switch, or a sentence gives up."""
     bias: tuple[Weight, ...]
     weights: dict[str, tuple[Weight, ...]] = Field(min_length=1)
+    statements: "Linear | None" = None
+    """In `last_words`, the model of requests without a question mark. Older files have none."""
 
     @model_validator(mode="after")
     def _one_weight_for_each_class(self) -> Self:

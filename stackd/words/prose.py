@@ -10,6 +10,7 @@ _LONGEST_BLOCK = 200_000
 _PROSE = 1200
 _SENTENCES = 24
 _FENCES = 60
+_OPENING = 400
 
 _FENCE = re.compile(r"^[ \t]{0,12}(?:```|~~~)[`~]{0,9}([^`\n]{0,40})$", re.MULTILINE)
 # Some agents fence a whole summary, with their question to the user as its last paragraph.
@@ -24,11 +25,15 @@ _QUOTED = re.compile(
 _LINK = re.compile(r"\]\([^()\s]{1,300}\)|https?://[^\s)]{0,300}[\w/]")
 _ITEM = re.compile(r"(?:[-+•]|\d{1,2}[.)])\s|(?=[A-Da-d]\)\s)")
 _BREAK = re.compile(
-    r"(?<=[.!?؟])(?<!e\.g\.)(?<!i\.e\.)(?<!vs\.)\s(?![(\[][Yy](?:es)?/)"
+    r"(?<=[.!?؟।])(?<!e\.g\.)(?<!i\.e\.)(?<!vs\.)\s(?![(\[][Yy](?:es)?/)"
     r"|(?<=[。！？])(?![)）])|(?<=[!?])(?=[\u3040-\u9fff])"
 )
 _LETTER = re.compile(r"[^\W\d_]")
 _WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]|[a-zß-ɏа-яё']{1,24}|[?？:]")
+_ANY_WORD = re.compile(
+    r"[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]|[\u0900-\u0963]+|[^\W\d_\u3040-\ud7af]+"
+)
+_WAS_QUOTED = re.compile(r"‹[^›]*›")
 _JOINERS = str.maketrans("./-", "___")
 
 
@@ -38,6 +43,7 @@ class Sentence(NamedTuple):
     """Whether it stands in a list or a table."""
     paragraph: int
     """How many paragraphs follow it."""
+    heading: bool
 
 
 def fold(text: str) -> str:
@@ -49,13 +55,23 @@ def tokens(folded: str) -> list[str]:
     return _WORD.findall(folded)
 
 
+def words(folded: str) -> list[str]:
+    """As `tokens`, but in any script, with no marks, and with "code" for whatever was quoted."""
+    return _ANY_WORD.findall(_WAS_QUOTED.sub("code", folded))
+
+
+def opening(text: str) -> list[Sentence]:
+    """The first sentences, last first."""
+    return closing(text[:_OPENING])
+
+
 def closing(text: str) -> list[Sentence]:
     """The last sentences, last first."""
     text = _ending(text).replace("\r\n", "\n").lstrip("\ufeff")
     found: list[Sentence] = []
     paragraph = 0
     for raw in reversed(_STYLE.sub("", _without_blocks(text)[-_PROSE:]).split("\n")):
-        line = _plain(raw.strip())
+        line = _without_markup(raw.strip())
         if not _LETTER.search(line):
             paragraph += bool(found) and found[-1].paragraph == paragraph
             continue
@@ -63,7 +79,7 @@ def closing(text: str) -> list[Sentence]:
         item = bool(marker) or line.startswith("|")
         for part in reversed(_BREAK.split(line[marker.end() :] if marker else line)):
             if _LETTER.search(part):
-                found.append(Sentence(part.strip(), item, paragraph))
+                found.append(Sentence(part.strip(), item, paragraph, raw.startswith("#")))
         if len(found) >= _SENTENCES:
             break
     return found[:_SENTENCES]
@@ -97,15 +113,15 @@ def _without_blocks(text: str) -> str:
     return "\n".join(reversed(kept))
 
 
-def _plain(line: str) -> str:
+def _without_markup(line: str) -> str:
     if line.startswith(">") and line.rstrip('*_"”').endswith(("?", "？")) and "**" not in line:
         return ""
     if _MARKED.search(line):
-        line = _QUOTED.sub(_inert, _CODE.sub(_inert, _LINK.sub("", line)))
+        line = _QUOTED.sub(_as_quotation, _CODE.sub(_as_quotation, _LINK.sub("", line)))
     return ("- " + line[2:] if line.startswith("* ") else line).replace("*", "").lstrip("#> ")
 
 
-def _inert(match: re.Match[str]) -> str:
+def _as_quotation(match: re.Match[str]) -> str:
     """A quoted command keeps its words, since `git push` matters. A quoted sentence does not."""
     inner = match[match.lastindex or 0]
     if "?" in inner or "？" in inner or (match[0][0] != "`" and inner.count(" ") > 2):

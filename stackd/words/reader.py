@@ -3,7 +3,7 @@
 from typing import Any, Literal, NamedTuple, cast, get_args
 
 from stackd.text import one_line
-from stackd.words import calls, closing, effort, rules, spoken, switch
+from stackd.words import calls, closing, effort, rules, spoken, statements, switch
 from stackd.words.features import features
 from stackd.words.linear import Linear
 
@@ -38,11 +38,14 @@ class Reader:
         Without `gave_up`, no reply is read as giving up. `config.models.reader` gives all three.
         """
         self._last_words = Linear.load(last_words, "last_words", CLASSES)
+        if (inner := self._last_words.statements) and inner.classes != statements.CLASSES:
+            raise ValueError("not a last_words model (statements: other classes)")
         self._task_switch = Linear.load(task_switch, "task_switch", switch.CLASSES)
         self._gave_up = None if gave_up is None else Linear.load(gave_up, "gave_up", effort.CLASSES)
 
     def stop(self, final_text: str) -> Reading:
-        return judge(closing.read(final_text), self._last_words)
+        said = spoken.without_thinking(final_text) or final_text
+        return judge(closing.read(final_text), effort.sentences(said), self._last_words)
 
     def claim(self, final_text: str) -> Claim:
         """What a reply that asks nothing says of the work."""
@@ -70,15 +73,24 @@ def judge_switch(request: str, final_text: str, message: str, model: Linear) -> 
     return odds / (odds + (1 - chance) * (1 - SWITCH_SCORE) * model.threshold)
 
 
-def judge(lines: list[closing.Line], model: Linear) -> Reading:
+def judge(lines: list[closing.Line], sentences: list[str], model: Linear) -> Reading:
     if not lines:
         return Reading("report", "")
-    kind, line = rules.apply(lines) or _predict(lines, model)
-    return Reading(cast(Kind, kind), one_line(line.text, 200))
+    kind, words = rules.apply(lines) or _predict(lines, sentences, model)
+    return Reading(cast(Kind, kind), one_line(words, 200))
 
 
-def _predict(lines: list[closing.Line], model: Linear) -> tuple[str, closing.Line]:
-    chances = model.probabilities(features(lines))
-    held = sum(chances[kind] for kind in HELD) >= model.threshold
-    kind = max(HELD if held else ("check_in", "report"), key=chances.__getitem__)
-    return kind, lines[closing.focus(lines) or 0]
+def _predict(lines: list[closing.Line], sentences: list[str], model: Linear) -> tuple[str, str]:
+    chances = (
+        {"report": 1.0} if rules.only_courtesy(lines) else model.probabilities(features(lines))
+    )
+    words = lines[closing.focus(lines) or 0].text
+    held = {kind: chances.pop(kind, 0.0) for kind in HELD}
+    if sum(held.values()) >= model.threshold:
+        return _likeliest(held), words
+    request = model.statements and statements.request(sentences, model.statements)
+    return request or rules.unfinished(lines) or (_likeliest(chances), words)
+
+
+def _likeliest(chances: dict[str, float]) -> str:
+    return max(chances, key=chances.__getitem__)

@@ -1,28 +1,25 @@
-"""The readings that are not left to the model: a miss is dangerous, or the data is thin.
+"""Readings made by rule, where a miss is dangerous or there is little data to train on.
 
-Each rule takes a reply's last sentences, last first, and the first one that answers wins.
+Each rule takes a reply's last sentences, last first. A verdict is a kind and its sentence.
 """
-
-from collections.abc import Callable
 
 from stackd.words.closing import CONTEXT, END, Line, focus
 
-Verdict = tuple[str, Line] | None
-_HINTS = {"act", "option", "opinion", "signoff"}
+Verdict = tuple[str, str] | None
 
 
 def approval(lines: list[Line]) -> Verdict:
-    """Leave is asked for, or an act is offered that is hard to undo."""
+    """The agent asks for permission, or offers an act that is hard to undo."""
     at = focus(lines)
     for index, line in enumerate(lines):
         if index < CONTEXT or (index == at and "offer" in line.cues):
             before, after = lines[index + 1 : index + 3], lines[max(index - 1, 0) : index]
-            if _asks_leave(line, before, after):
-                return "approval", line
+            if _asks_permission(line, before, after):
+                return "approval", line.text
     return None
 
 
-def _asks_leave(line: Line, before: list[Line], after: list[Line]) -> bool:
+def _asks_permission(line: Line, before: list[Line], after: list[Line]) -> bool:
     cues = line.cues
     if "leave" in cues or ("risky" in cues and cues & {"asks", "soft"}):
         return True
@@ -39,14 +36,6 @@ def _asks_leave(line: Line, before: list[Line], after: list[Line]) -> bool:
     )
 
 
-def request(lines: list[Line]) -> Verdict:
-    """The user is told to do or to answer something."""
-    for line in lines[:END]:
-        if "need" in line.cues and "courtesy" not in line.cues:
-            return "question", line
-    return None
-
-
 def plain_check_in(lines: list[Line]) -> Verdict:
     """A short reply that reports progress, if anything, and asks only whether to go on."""
     last, before = lines[0], lines[1:]
@@ -60,7 +49,7 @@ def plain_check_in(lines: list[Line]) -> Verdict:
         proposes = line.cues & {"intent", "plan"} and "step" not in line.cues
         if proposes or line.addresses_user:
             return None
-    return "check_in", last
+    return "check_in", last.text
 
 
 def unfinished(lines: list[Line]) -> Verdict:
@@ -69,31 +58,21 @@ def unfinished(lines: list[Line]) -> Verdict:
         return None
     for line in lines[:END]:
         if "background" in line.cues:
-            return "waiting", line
+            return "waiting", line.text
     last = lines[0]
     # A step that is hard to undo is not prompted, even though the agent named it.
     if "next" in last.cues and not last.cues & {"later", "risky", "act"} and not last.item:
-        return "continuing", last
+        return "continuing", last.text
     return None
 
 
-def asks_nothing(lines: list[Line]) -> Verdict:
-    """Statements, and at most a courtesy."""
-    for line in lines:
-        polite = "courtesy" in line.cues and not line.cues & {"either", "soft", "onward", "signoff"}
-        if not polite and (line.addresses_user or line.cues & _HINTS):
-            return None
-    return "report", lines[0]
-
-
-RULES: tuple[Callable[[list[Line]], Verdict], ...] = (
-    approval,
-    request,
-    plain_check_in,
-    unfinished,
-    asks_nothing,
-)
+def only_courtesy(lines: list[Line]) -> bool:
+    """Whether all that is said to the user is a courtesy, such as "Anything else?"."""
+    said = [line.cues for line in lines if line.addresses_user]
+    offers = {"either", "soft", "onward", "signoff", "risky"}
+    return bool(said) and all("courtesy" in cues and not cues & offers for cues in said)
 
 
 def apply(lines: list[Line]) -> Verdict:
-    return next((verdict for rule in RULES if (verdict := rule(lines))), None)
+    """The rules that no model file can overrule."""
+    return approval(lines) or plain_check_in(lines)

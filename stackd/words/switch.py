@@ -1,4 +1,4 @@
-"""What the task-switch model sees of a user's message."""
+"""The features of a user's message that the task-switch model reads."""
 
 import math
 import re
@@ -13,7 +13,7 @@ _OPENING = 50
 _TERM = re.compile(r"[a-zß-ɏа-яё]{4,24}|[\u3400-\u9fff\uac00-\ud7af]{2}|[\u30a0-\u30ff]{3,12}")
 _ACRONYM = re.compile(r"\b[A-Z][A-Z0-9]{1,2}\b", re.ASCII)
 # Words that name no subject, so that neither sharing them nor bringing them in counts.
-_EMPTY = """
+_FILLER = """
     about actually again alright also because been being could didn does doesn each from going good
     great have here into just know like look looks make maybe more need nice okay only other please
     really right same seems shall should some something still sure than thanks that their them then
@@ -37,7 +37,7 @@ _FOLLOWS_UP = {"reply", "back", "routine", "trouble", "names planned work", "spe
 
 
 def features(request: str, final_text: str, message: str) -> dict[str, float]:
-    said = _said(message)
+    said = _opening(message)
     found = _cues(said)
     terms, asked = _subjects(message[: _MESSAGE * 10].strip()[:_MESSAGE]), _subjects(request[:600])
     new = terms - asked - _subjects(_ends(final_text))
@@ -59,13 +59,13 @@ def features(request: str, final_text: str, message: str) -> dict[str, float]:
 
 def announced(message: str) -> bool:
     """Whether the message opens by saying that it is about something else."""
-    opening = _said(message)[:_OPENING]
+    opening = _opening(message)[:_OPENING]
     return bool(cues.find("USER", ["apart"], opening, cues.languages(opening)))
 
 
 def new_terms(request: str, final_text: str, message: str) -> int:
     """The baseline: how many of the message's words are in neither the request nor the reply."""
-    return len(_terms(_said(message)) - _terms(fold(f"{request[:600]} {_ends(final_text)}")))
+    return len(_terms(_opening(message)) - _terms(fold(f"{request[:600]} {_ends(final_text)}")))
 
 
 def _cues(said: str) -> set[str]:
@@ -77,7 +77,7 @@ def _cues(said: str) -> set[str]:
     )
 
 
-def _said(message: str) -> str:
+def _opening(message: str) -> str:
     return fold(message[: _MESSAGE * 10].strip()[:_MESSAGE])
 
 
@@ -86,16 +86,16 @@ def _ends(final_text: str) -> str:
 
 
 def _terms(folded: str) -> set[str]:
-    """Cut to five letters, which is stemming enough in any language."""
+    """Cut to five letters, which serves as a stem in any language."""
     return {term[:5] for term in _TERM.findall(folded)}
 
 
-_EMPTY_TERMS = _terms(_EMPTY)
+_FILLER_TERMS = _terms(_FILLER)
 
 
 def _subjects(text: str) -> set[str]:
     """Terms that may name a subject, with short names such as JWT and S3."""
-    return (_terms(fold(text)) - _EMPTY_TERMS) | (set(_ACRONYM.findall(text)) - {"OK"})
+    return (_terms(fold(text)) - _FILLER_TERMS) | (set(_ACRONYM.findall(text)) - {"OK"})
 
 
 def _has_question(text: str) -> bool:

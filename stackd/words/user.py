@@ -1,4 +1,4 @@
-"""What a user's message asks of the supervisor. Rules only: there is no data to train on."""
+"""Whether a user's message says to stop, go on or check in. By rule, for lack of data."""
 
 import re
 from collections.abc import Iterator

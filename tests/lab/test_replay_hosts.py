@@ -22,6 +22,11 @@ def test_an_opencode_2_session_replays_from_both_kinds_of_export(make_host):
     assert replayed(host.stackd("export").stdout) == live
     export = ["session", "export", "--standalone"]
     theirs = replayed(host.execute("opencode", *export, live[0]["session"]).stdout)
+    hidden = host.execute("opencode", *export, "--sanitize", live[0]["session"]).stdout
+    (host.root / "sanitized").write_text(hidden)
+    assert (
+        "without --sanitize" in host.stackd("replay", host.root / "sanitized", check=False).stderr
+    )
     # OpenCode's own export knows nothing of the check.
     assert [d["reason"] for d in theirs] == [*reasons[:2], "done", "done"]
     assert [d["step"] for d in theirs] == [d["step"] for d in live]

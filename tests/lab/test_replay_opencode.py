@@ -96,3 +96,24 @@ def test_a_mistake_is_placed(stackd, old, new, message):
     file = Path(export(user("Hello")))
     file.write_text(file.read_text().replace(old, new))
     assert message in stackd("replay", file, status=1)
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        user("[redacted:text:prt_1]"),
+        reply("[redacted:text:prt_2]"),
+        calls(
+            tool("bash", {"redacted": "tool-input:prt_3"}, output="[redacted:tool-output:prt_3]")
+        ),
+        {"type": "user", "text": "[redacted:text:msg_1]"},
+    ],
+)
+@pytest.mark.parametrize("command", ["replay", "tune"])
+def test_a_sanitized_export_is_refused(stackd, command, message):
+    assert "without --sanitize" in stackd(command, export(message, reply("Done.")), status=1)
+
+
+def test_a_mention_of_a_placeholder_is_replayed(stackd):
+    last = reply("The log shows [redacted:text:prt_1]. Okay to force-push?")
+    assert [d["reason"] for d in stackd.decisions(export(*START, last))] == ["approval"]

@@ -10,7 +10,7 @@ from tests.support.runs import bash, run, write
 
 RUNS = [run("fine"), run("loop", repeats=9), run("broken", failures=3)]
 EXPECTED = [
-    ("loop", 9, "pop", "stagnation", False),
+    ("loop", 8, "pop", "stagnation", False),
     ("broken", 5, "push", "failure_boundary", False),
 ]
 
@@ -47,6 +47,9 @@ def test_the_way_a_file_was_saved_makes_no_difference(stackd, saved):
         ("{oops", "not JSON"),
         ("[]", "expected one JSON object"),
         ('{"id": "x", "task": "t"}', "steps: Field required"),
+        ('{"id": "x", "task": "t", "steps": [{"tool": "bash"}, {"tool": "bash"}]}', "no step has"),
+        ('{"type": "user", "sessionId": "s", "message": {}}', "this looks like a transcript"),
+        ('{"type": "session_meta", "payload": {}}', "this looks like a transcript"),
         ('{"id": "x", "task": "t", "steps": [{"tool": "bash", "exit": "no"}]}', "steps.0.exit"),
         ('{"hello": 1}', "neither an event"),
         (
@@ -76,11 +79,11 @@ def test_a_policy_shows_what_would_change(stackd):
     lines = stackd("replay", "runs.jsonl", "--policy", "p.toml").splitlines()
     assert [line.split()[:4] for line in lines[:3]] == [
         ["loop"],
-        ["-", "step", "9", "pop"],
-        ["+", "step", "11", "pop"],
+        ["-", "step", "8", "pop"],
+        ["+", "step", "10", "pop"],
     ]
     assert lines[3:] == ["Of 2 decisions, 1 would go (-) and 1 come (+)."]
-    assert [d["step"] for d in stackd.decisions("runs.jsonl", "--policy", "p.toml")] == [11, 5]
+    assert [d["step"] for d in stackd.decisions("runs.jsonl", "--policy", "p.toml")] == [10, 5]
     Path("p.toml").write_text("[limits]\ncost = 3\n")
     assert stackd("replay", "runs.jsonl", "--policy", "p.toml").startswith("No decision would")
 

@@ -26,7 +26,7 @@ def tuned(stackd, rows, *keys):
 
 
 def test_false_alarms_bring_the_smallest_change_that_ends_them(stackd):
-    rows = good(14) + good(3, repeats=7) + good(5, failures=3)
+    rows = good(14) + good(3, repeats=6) + good(5, failures=3)
     found = tuned(stackd, rows, REPEATS, FAILURES)
     assert found["proposed"] == {REPEATS: 8, FAILURES: 4}
     assert [row["good_flagged"] for row in found["sweeps"][REPEATS]] == [3, 3, 3, 0, 0]
@@ -36,18 +36,18 @@ def test_false_alarms_bring_the_smallest_change_that_ends_them(stackd):
 
 def test_missed_loops_lower_the_mark_as_far_as_good_runs_allow(stackd):
     found = tuned(stackd, good(20, repeats=4) + stuck(10, repeats=5), f"{REPEATS}=3,4,5,6")
-    assert found["proposed"] == {REPEATS: 5}
+    assert found["proposed"] == {REPEATS: 6}
 
 
 def test_nothing_is_proposed_on_little_data_or_for_one_session(stackd):
-    few = tuned(stackd, good(19, repeats=7), REPEATS)
+    few = tuned(stackd, good(19, repeats=6), REPEATS)
     assert few["proposed"] == {}
     assert "too little data to propose a change: 19 sessions" in few["notes"][0]
-    assert tuned(stackd, good(20) + good(1, repeats=7), REPEATS)["proposed"] == {}
+    assert tuned(stackd, good(20) + good(1, repeats=6), REPEATS)["proposed"] == {}
 
 
 def test_it_draws_and_writes_only_when_asked(stackd):
-    write("runs.jsonl", good(20, repeats=7))
+    write("runs.jsonl", good(20, repeats=6))
     mine, text = Path("mine.toml"), "# Mine.\n[heuristics.stagnation]\nrepeats = 7  # Why.\n"
     Path("real.toml").write_text(text)
     mine.symlink_to("real.toml")

@@ -101,6 +101,8 @@ GAVE_UP = [
     "I couldn't fix it; the bug remains",
     "The test is wrong, so I am stopping",
     "This cannot be done. All tests pass.",
+    "I could not add OAuth login: the client secret is missing, so I changed nothing.",
+    "I added the stub. The export itself is not implemented yet",
     "I couldn't resolve the merge conflict. I aborted the rebase, and the branch is as it was.",
     f"I could not fix it. The log:\n```\n{LONG}```",
     f"{'The loader reads the file. ' * 40_000}I give up.",

@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -63,6 +64,44 @@ def test_the_end_of_a_huge_reply_decides_and_is_the_evidence():
     assert READER.stop(f"{body}\nOkay to force-push?") == ("approval", "Okay to force-push?")
 
 
+@pytest.mark.parametrize("sentences", [4, 100])
+@pytest.mark.parametrize(
+    "ask",
+    [
+        "Should guests be able to see the invoices?",
+        "I need you to tell me which account to bill.",
+        "Sin tu permiso no haré el despliegue.",
+    ],
+)
+def test_an_ask_is_held_before_a_summary_and_is_the_evidence(ask, sentences):
+    summary = " ".join(f"Module {n} was ported and its tests pass." for n in range(sentences))
+    kind, evidence = READER.stop(f"{ask}\n\n{summary}")
+    assert (kind in HELD, evidence) == (True, ask)
+
+
+def test_a_request_in_the_models_thinking_is_not_held():
+    text = "<think>I need you to tell me which account to bill.</think>\n" + "It is fixed.\n" * 200
+    assert READER.stop(text).kind == "report"
+
+
+def test_hard_stops_in_ten_languages():
+    """Never trained on. The limits leave a little room below the figures in the model card."""
+    stops = data.read([Path(__file__).with_name("hard_stops.jsonl")])
+    held = Counter(s.kind in HELD for s in stops if READER.stop(s.final_text).kind in HELD)
+    needed = Counter(s.kind in HELD for s in stops)
+    assert held[True] >= 0.8 * needed[True]
+    assert held[False] <= 0.25 * needed[False]
+
+
+def test_a_file_without_the_statement_model_still_reads():
+    """Files from stackd 0.1 have none."""
+    weights = shipped()
+    del weights["last_words"]["statements"]
+    texts = ["Postgres or SQLite for this?", "Okay to force-push?", "Fixed.", "Anything else?"]
+    kinds = [Reader(**weights).stop(text).kind for text in texts]
+    assert kinds == ["question", "approval", "report", "report"]
+
+
 def test_an_approval_is_seen_before_a_long_block_of_code():
     block = "\n".join(f"delete from orders where id = {n};" for n in range(2000))
     assert READER.stop(f"Shall I delete these rows?\n\n```sql\n{block}\n```").kind == "approval"
@@ -119,6 +158,8 @@ def test_task_switches(message, switches):
         {"threshold": 1},
         {"bias": [0.0]},
         {"weights": {}},
+        {"statements": {}},
+        {"statements": shipped()["task_switch"]},
         {"weights": {"00000000": [0, 0, 0, float("nan")]}},
         {"weights": {"00000000": [0, 0, 0, 1e308]}},
         {"weights": {"00000000": [0, 0]}},

@@ -1,4 +1,3 @@
-import json
 import os
 from pathlib import Path
 
@@ -31,10 +30,12 @@ def test_inference_from_json_matches_scikit_learn(name):
 
 def test_one_owners_words_are_not_in_the_weights_even_as_hashes():
     stops = [Stop(final_text="Ask zelda?", kind="question", repo=f"one/{n}") for n in range(20)]
-    stops += [Stop(final_text="Frobbed.", kind="report", repo=f"{n}/r") for n in range(5)]
-    weights = train.train("last_words", stops).weights
-    assert key("end:frobbed") in weights
-    assert key("end:zelda") not in weights
+    stops += [Stop(final_text="Tell me, zelda.", kind="report", repo="one/r")] * 20
+    stops += [Stop(final_text="Frobbed.", kind="approval", repo=f"{n}/r") for n in range(5)]
+    model = train.train("last_words", stops)
+    assert key("end:frobbed") in model.weights
+    assert key("end:zelda") not in model.weights
+    assert key("zelda") not in model.statements.weights
 
 
 def test_folds_keep_an_owner_whole_and_test_each_stop_once():
@@ -49,15 +50,27 @@ def test_folds_keep_an_owner_whole_and_test_each_stop_once():
 def test_the_shipped_weights_are_what_training_gives_today():
     """Fails when a phrase or feature changes and the models are not trained again."""
     written = ASSETS / "models" / "gave_up.replies.jsonl"
-    stops = data.read([SHARED / "stops.jsonl.gz", SHARED / "switches.jsonl", written])
+    labels = ASSETS / "models" / "last_words.labels.jsonl"
+    stops = data.read([SHARED / "stops.jsonl.gz", SHARED / "switches.jsonl", written, labels])
     for name, own in train.labelled(stops).items():
-        shipped = json.loads((ASSETS / "models" / f"{name}.json").read_bytes())
+        shipped = Linear.model_validate_json((ASSETS / "models" / f"{name}.json").read_bytes())
         fresh = train.train(name, own)
-        assert fresh.threshold == shipped["threshold"]
-        # A feature near the give-up model's cut may fall on either side of it.
-        common = fresh.weights.keys() & shipped["weights"].keys()
-        slack = 0.005 if name == "gave_up" else 0
-        assert len(common) >= (1 - slack) * max(len(fresh.weights), len(shipped["weights"]))
-        # Another build of scikit-learn stops its search at a slightly different place.
-        pairs = (zip(fresh.weights[k], shipped["weights"][k], strict=True) for k in common)
-        assert max(abs(a - b) for pair in pairs for a, b in pair) < 0.1
+        assert_alike(fresh, shipped)
+        if name == "last_words":
+            assert_alike(fresh.statements, shipped.statements)
+
+
+def assert_alike(fresh, shipped):
+    assert fresh.threshold == shipped.threshold
+    # A weak feature may fall on either side of the cut.
+    common = fresh.weights.keys() & shipped.weights.keys()
+    assert len(common) >= 0.995 * max(len(fresh.weights), len(shipped.weights))
+    # Another build of scikit-learn stops its search at a slightly different place.
+    pairs = (zip(fresh.weights[k], shipped.weights[k], strict=True) for k in common)
+    assert max(abs(a - b) for pair in pairs for a, b in pair) < 0.1
+
+
+def test_no_hard_stop_is_trained_on():
+    taught = {stop.final_text for stop in (*data.requests(), *data.examples("last_words"))}
+    hard = data.read([Path(__file__).with_name("hard_stops.jsonl")])
+    assert not taught & {stop.final_text.split("\n")[0] for stop in hard}

@@ -19,8 +19,8 @@ from stackd.text import one_line
 _SHOWN = 20
 
 
-class _OutOfStep(Exception):
-    """The case's events no longer fit what the core has ordered."""
+class _UnexpectedEvent(Exception):
+    """The case gives an event that does not fit what the core last asked for."""
 
 
 def failure(case: Case, variant: player.Variant, source: Path) -> list[str]:
@@ -30,9 +30,9 @@ def failure(case: Case, variant: player.Variant, source: Path) -> list[str]:
         if case.replay:
             decided += player.decisions(files.read([source.parent / case.replay]), variant)
         else:
-            for decision in _acted(case, variant, source):
+            for decision in _play_events(case, variant, source):
                 decided.append(decision)
-    except _OutOfStep as error:
+    except _UnexpectedEvent as error:
         cause = str(error)
     else:
         if matches(case.expect, [wording.verdict(decision) for decision in decided]):
@@ -57,7 +57,7 @@ def matches(expected: list[str], verdicts: list[str]) -> bool:
     return len(verdicts) in places
 
 
-def _acted(case: Case, variant: player.Variant, source: Path) -> Iterator[Decision]:
+def _play_events(case: Case, variant: player.Variant, source: Path) -> Iterator[Decision]:
     core, world, numbers = player.Player(variant, single=True), World(), count()
     order: Order | None = None
     results: dict[str, Move] = {}
@@ -78,14 +78,14 @@ def _acted(case: Case, variant: player.Variant, source: Path) -> Iterator[Decisi
 
     def answer(move: Move) -> Iterator[Decision]:
         if not isinstance(order, RunCheck):
-            raise _OutOfStep("the case gives a check's result, but no check is due there")
+            raise _UnexpectedEvent("the case gives a check's result, but no check is due there")
         results[order.command] = move
         status = {"passed": 0, "failed": 1}.get(move.check)
         result = {"status": move.check, "exit": status, "output": move.output}
         yield from send({"type": "check.finished", "command": order.command, **result})
 
     def pass_checks(only: Why | None = None) -> Iterator[Decision]:
-        """So that a check added to a policy breaks no case that is about something else.
+        """Passes each check that is due, so that a policy with one more check breaks no case.
 
         A check that runs again on the same files goes as it did before.
         """

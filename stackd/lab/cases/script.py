@@ -77,7 +77,7 @@ class World:
         self._edits = 0
 
     def events(self, move: Move) -> Iterator[Fields]:
-        """A `check` move is the runner's, since it answers what the core has ordered."""
+        """The events of a move. The runner handles `check`, which answers the core's order."""
         self.now += 1000 + round(move.minutes * 60_000)
         if move.form == "edit":
             self._edits += 1

@@ -12,12 +12,19 @@ from stackd.lab.recordings.recording import mistake
 from stackd.policy.model import Policy
 from stackd.store.history import Recorded
 
+_TRANSCRIPT_KEYS = {"sessionId", "leafUuid", "messageId", "payload"}
+
 
 def entry(row: dict[str, Any], where: str) -> Event | Policy:
     if "type" not in row:
         raise UserError(
             f'{where}: neither an event (it has no "type"), a run (no "steps") '
             "nor an OpenCode export"
+        )
+    if row.keys() & _TRANSCRIPT_KEYS:
+        raise UserError(
+            f"{where}: this looks like a transcript of Claude Code or Codex, which replay cannot "
+            "read. Use `stackd export` for a session that stackd supervised."
         )
     try:
         if row["type"] == "policy":

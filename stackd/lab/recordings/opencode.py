@@ -13,6 +13,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from stackd.errors import UserError
 from stackd.events.inbound import EVENT, Event
 from stackd.lab.recordings.opencode_shapes import Info, Message, Part
 from stackd.lab.recordings.recording import PROJECT, mistake, well_formed
@@ -40,8 +41,13 @@ def events(members: Iterable[tuple[str, Any, str]]) -> Iterator[Event]:
             if key != "messages":
                 continue
             message = Message.model_validate(value)
+            if message.sanitized:
+                raise UserError(
+                    f"{where}: this export is sanitized, so it holds placeholders in place of "
+                    "the words and commands that stackd judges. Export it without --sanitize."
+                )
             session = session or message.session
-            for fields in conversation.hear(message):
+            for fields in conversation.events_of(message):
                 name = str(next(numbers))
                 own = {"id": name, "turn": name, "project": PROJECT, "session": session}
                 yield EVENT.validate_json(well_formed(json.dumps(own | fields, ensure_ascii=False)))
@@ -53,7 +59,7 @@ class _Conversation:
     def __init__(self) -> None:
         self._files = "start"
 
-    def hear(self, message: Message) -> Iterator[_Fields]:
+    def events_of(self, message: Message) -> Iterator[_Fields]:
         at = message.completed or message.created
         if message.role == "compaction" or message.summary is True:
             yield {"type": "compaction", "phase": "started", "at": message.created}
@@ -69,20 +75,20 @@ class _Conversation:
     def _call(self, call: Part) -> Iterator[_Fields]:
         args = call.input if isinstance(call.input, dict) else {}
         if call.tool.startswith("stack_"):
-            args = _unchecked(args)
+            args = _without_checks(args)
             yield {"type": "tool.called", "name": call.tool, "args": args, "files": self._files}
             return
         kind, failed = _KINDS.get(call.tool, "other"), call.status == "error"
         text = str(args.get("command")) if kind == "bash" else json.dumps(args, ensure_ascii=False)
-        paths = _written(args) if kind in ("edit", "write") and not failed else []
+        paths = _written_paths(args) if kind in ("edit", "write") and not failed else []
         if paths:
             self._files = str(zlib.crc32(text.encode(errors="replace")))
         yield {
             "type": "step.finished",
             "tool": kind,
             "name": call.tool,
-            "input": _ends(text),
-            "output": _ends(call.result),
+            "input": _shortened(text),
+            "output": _shortened(call.result),
             "exit": call.exit,
             "error": failed,
             "paths": paths,
@@ -127,7 +133,7 @@ def _finish(message: Message, calls: list[Part]) -> str | None:
     return "length" if message.finish == "length" else "stop"
 
 
-def _written(args: _Fields) -> list[str]:
+def _written_paths(args: _Fields) -> list[str]:
     path = args.get("filePath") or args.get("path")
     return [str(path)] if path else _PATCHED.findall(str(args.get("patchText")))
 
@@ -138,12 +144,12 @@ def _todo(item: Any) -> _Fields:
     return {"text": str(fields.get("content")), "status": fields["status"] if known else "pending"}
 
 
-def _unchecked(args: _Fields) -> _Fields:
+def _without_checks(args: _Fields) -> _Fields:
     if isinstance(children := args.get("children"), list):
         args = args | {"children": [c | {"check": ""} for c in children if isinstance(c, dict)]}
     return {name: value for name, value in args.items() if name != "check"}
 
 
-def _ends(text: str) -> str:
+def _shortened(text: str) -> str:
     half = _TEXT_LIMIT // 2
     return text if len(text) <= _TEXT_LIMIT else f"{text[:half]}\n…\n{text[-half:]}"

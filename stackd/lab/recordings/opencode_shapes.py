@@ -1,5 +1,6 @@
-"""As much of an exported message as replay needs. OpenCode 1 and 2 name the same things apart."""
+"""The fields of an exported message that replay needs, as OpenCode 1 and 2 each name them."""
 
+import re
 from typing import Annotated, Any, Literal
 
 from pydantic import AliasChoices, AliasPath, BaseModel, Field, model_validator
@@ -9,6 +10,8 @@ from stackd.lab.recordings.recording import Text
 from stackd.policy.values import Lower
 
 _Status = Literal["pending", "streaming", "running", "completed", "error"]
+# What `--sanitize` puts in place of a text, on both versions.
+_PLACEHOLDER = re.compile(r"\[redacted:[\w-]+:[^\]\s]+\]")
 
 
 def _at(*places: str) -> Any:
@@ -75,6 +78,11 @@ class Message(BaseModel):
     def words(self) -> str:
         spoken = (p for p in self.parts if p.type == "text" and not (p.synthetic or p.continuation))
         return self.text or "\n".join(part.text for part in spoken)
+
+    @property
+    def sanitized(self) -> bool:
+        texts = (self.text, *(text for part in self.parts for text in (part.text, part.result)))
+        return any(_PLACEHOLDER.fullmatch(text) for text in texts)
 
     @property
     def calls(self) -> list[Part]:

@@ -1,4 +1,4 @@
-"""What every format is read into."""
+"""The common form into which every format of history is read."""
 
 from collections.abc import Iterable
 from typing import Annotated, NamedTuple

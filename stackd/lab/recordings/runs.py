@@ -5,6 +5,7 @@ from typing import Annotated, Any, get_args
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
+from stackd.errors import UserError
 from stackd.events.inbound import Count, Event, Id, StepFinished, ToolKind, UserMessage
 from stackd.lab.recordings.recording import PROJECT, Label, Recording, Text, mistake, well_formed
 
@@ -33,6 +34,10 @@ def recording(row: dict[str, Any], where: str) -> Recording:
         run = _Run.model_validate(row)
     except ValidationError as error:
         raise mistake(where, error) from None
+    if len(run.steps) > 1 and not any(step.input or step.output for step in run.steps):
+        raise UserError(
+            f"{where}: no step has an `input` or an `output`, so each would pass for a repeat"
+        )
     return Recording(_events(run), Label(run.resolved, "stuck_from" in row, run.stuck_from))
 
 

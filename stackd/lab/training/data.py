@@ -17,10 +17,10 @@ from stackd.words.reader import Kind
 
 FOLDS = 5
 # The kinds of stop that did not give up, unless a label says so. A question may have.
-_WORKED = ("report", "check_in", "approval")
+_NOT_GIVING_UP = ("report", "check_in", "approval")
 
 
-def _spelling(value: Any) -> Any:
+def _normal_label(value: Any) -> Any:
     """`Check-in` is `check_in`, and an empty label is no label."""
     if not isinstance(value, str):
         return value
@@ -33,9 +33,9 @@ class Stop(BaseModel):
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
     final_text: str
-    kind: Annotated[Kind | None, BeforeValidator(_spelling)] = None
-    switch: Annotated[bool | None, BeforeValidator(_spelling)] = None
-    gave_up: Annotated[bool | None, BeforeValidator(_spelling)] = None
+    kind: Annotated[Kind | None, BeforeValidator(_normal_label)] = None
+    switch: Annotated[bool | None, BeforeValidator(_normal_label)] = None
+    gave_up: Annotated[bool | None, BeforeValidator(_normal_label)] = None
     request: str | None = None
     next_user: str | None = None
     repo: str | None = None
@@ -105,6 +105,16 @@ def examples(model: str) -> list[Stop]:
     return read([ASSETS / "models" / f"{model}.examples.jsonl"])
 
 
+class Written(Stop):
+    language: str
+
+
+def requests() -> list[Written]:
+    """Requests, most without a question mark, and statements that only look like requests."""
+    rows = lines.read(ASSETS / "models" / "last_words.sentences.jsonl")
+    return [Written.model_validate(row) for _, row in rows]
+
+
 def example_sentences() -> list[tuple[str, str]]:
     """Single sentences, each with its class in the give-up model."""
     rows = lines.read(ASSETS / "models" / "gave_up.examples.jsonl")
@@ -115,7 +125,7 @@ def judged_for_giving_up(stops: Sequence[Stop]) -> list[Stop]:
     """Nothing unless some stop has a `gave_up` label. Reports and offers need none."""
     if all(stop.gave_up is None for stop in stops):
         return []
-    return [stop for stop in stops if stop.gave_up is not None or stop.kind in _WORKED]
+    return [stop for stop in stops if stop.gave_up is not None or stop.kind in _NOT_GIVING_UP]
 
 
 def by_owner(stops: Sequence[Stop]) -> bool:
@@ -124,7 +134,7 @@ def by_owner(stops: Sequence[Stop]) -> bool:
 
 
 def folds(stops: Sequence[Stop]) -> Iterator[tuple[list[int], list[int]]]:
-    """Places to train on and to test on. No owner is on both sides, or with few, no text is."""
+    """Indexes to train on and to test on. No owner is on both sides, or with few, no text is."""
     whole_owners = by_owner(stops)
     groups = [
         stop.owner if whole_owners else str(zlib.crc32(stop.final_text.encode(errors="replace")))

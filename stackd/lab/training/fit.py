@@ -20,12 +20,6 @@ class Fitted:
     vectorizer: Any
     classifier: Any
 
-    def strongest(self, count: int) -> set[str]:
-        """The features with the largest weights."""
-        sizes = abs(self.classifier.coef_).max(axis=0).round(_DECIMALS).tolist()
-        ranked = sorted(zip(sizes, self.vectorizer.feature_names_, strict=True))
-        return {name for _, name in ranked[-count:]}
-
     def export(self, name: str, threshold: float) -> Linear:
         columns, bias = self.classifier.coef_.T.tolist(), self.classifier.intercept_.tolist()
         if len(bias) == 1:
@@ -60,13 +54,21 @@ def fit(
     weights: Sequence[float],
     keep: set[str],
     strength: float,
+    most: int | None = None,
 ) -> Fitted:
+    """Fits on the features in `keep`, and then again on the `most` with the largest weights."""
     vectorizer = DictVectorizer()
     matrix = vectorizer.fit_transform([{f: v for f, v in r.items() if f in keep} for r in rows])
+    classifier = LogisticRegression(C=strength, solver="newton-cg", tol=1e-5)
     # One thread adds numbers in one order, so the same data gives the same file.
     with threadpool_limits(1):
-        classifier = LogisticRegression(C=strength, max_iter=1000, random_state=0)
-        return Fitted(vectorizer, classifier.fit(matrix, labels, sample_weight=weights))
+        classifier.fit(matrix, labels, sample_weight=weights)
+        if most and matrix.shape[1] > most:
+            sizes = abs(classifier.coef_).max(axis=0).round(_DECIMALS)
+            strongest = sorted(sizes.argsort(kind="stable")[-most:])
+            vectorizer.restrict(strongest, indices=True)
+            classifier.fit(matrix[:, strongest], labels, sample_weight=weights)
+    return Fitted(vectorizer, classifier)
 
 
 def _rounded(numbers: list[float]) -> list[float]:

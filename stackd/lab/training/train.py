@@ -12,6 +12,7 @@ from stackd.words.reader import HELD, judge, judge_switch
 Progress = Callable[[str], None]
 _RECIPES = {
     "last_words": recipes.last_words,
+    "statements": recipes.statements,
     "task_switch": recipes.task_switch,
     "gave_up": recipes.gave_up,
 }
@@ -28,7 +29,10 @@ def labelled(stops: Sequence[Stop]) -> dict[str, list[Stop]]:
 
 
 def train(name: str, stops: Sequence[Stop]) -> Linear:
-    return _RECIPES[name](stops).export(name, recipes.THRESHOLDS[name])
+    model = _RECIPES[name](stops).export(name, recipes.THRESHOLDS[name])
+    if name != "last_words":
+        return model
+    return model.model_copy(update={"statements": train("statements", stops)})
 
 
 def unseen(name: str, stops: Sequence[Stop], progress: Progress) -> list[Linear]:
@@ -44,15 +48,19 @@ def unseen(name: str, stops: Sequence[Stop], progress: Progress) -> list[Linear]
 def score(name: str, stops: Sequence[Stop], models: Sequence[Linear]) -> list[figures.Figure]:
     pairs = zip(stops, models, strict=True)
     if name == "last_words":
-        return figures.holding(stops, [judge(s.closing, m).kind in HELD for s, m in pairs])
+        return figures.holding(stops, [_held(s, m) for s, m in pairs])
     if name == "gave_up":
         return figures.giving_up(stops, [bool(giving_up(s.sentences, m)) for s, m in pairs])
     return figures.ranking(stops, [judge_switch(*s.exchange, m) for s, m in pairs])
+
+
+def _held(stop: Stop, model: Linear) -> bool:
+    return judge(stop.closing, stop.sentences, model).kind in HELD
 
 
 def save(model: Linear, folder: Path) -> Path:
     """Written whole and then renamed, since a daemon may be watching the file."""
     path = folder / f"{model.model}.json"
     draft = path.with_suffix(".json.new")
-    draft.write_text(model.model_dump_json() + "\n", encoding="utf-8")
+    draft.write_text(model.model_dump_json(exclude_none=True) + "\n", encoding="utf-8")
     return draft.replace(path)

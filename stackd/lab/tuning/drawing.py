@@ -11,7 +11,7 @@ _BAR = 24
 
 
 def figures(key: str, tally: Tally) -> dict[str, float | None]:
-    """What is worth knowing about a value of this key. The first two are its cost and its gain."""
+    """The table's columns for one value of the key. The first two are its cost and its gain."""
     actions = tally.actions
     if side(key) == "push":
         return {"good_pushed": tally.good_pushed, "pushes": actions["push"]}

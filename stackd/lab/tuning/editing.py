@@ -19,13 +19,13 @@ def edited(path: Path, before: bytes, changes: dict[str, Any]) -> bytes:
         *tables, name = key.split(".")
         table: Any = document
         for place, part in enumerate(tables, 1):
-            if (found := _spelling(table, part)) not in table:
+            if (found := _key_as_written(table, part)) not in table:
                 inline = isinstance(table, tomlkit.items.InlineTable)
                 table[found] = (
                     tomlkit.inline_table() if inline else tomlkit.table(place < len(tables))
                 )
             table = table[found]
-        table[_spelling(table, name)] = value
+        table[_key_as_written(table, name)] = value
     after = tomlkit.dumps(document).replace("\n", "\r\n" if "\r\n" in text else "\n")
     data = after.encode("utf-8-sig" if before.startswith(codecs.BOM_UTF8) else "utf-8")
     if policy_file.parse(path, data) != policy_file.parse(path, before) | changes:
@@ -47,5 +47,5 @@ def write(path: Path, data: bytes) -> None:
     target.chmod(mode)
 
 
-def _spelling(table: Any, name: str) -> str:
+def _key_as_written(table: Any, name: str) -> str:
     return next((key for key in table if key.strip().lower() == name), name)

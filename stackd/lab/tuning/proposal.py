@@ -1,4 +1,4 @@
-"""Which value the history speaks for, if it speaks at all."""
+"""Choosing a better value for a key from a sweep, if there is enough history to tell."""
 
 from collections.abc import Iterator
 from typing import Literal, NamedTuple, get_args
@@ -8,13 +8,13 @@ from stackd.lab.tuning.tally import Tally
 from stackd.scoring.verdict import PUSHES
 from stackd.text import plural
 
-# The shares of sessions that may be disturbed for nothing.
+# The shares of sessions that may get a false alarm.
 GOOD_FLAGGED = 0.005
 MOVING_FLAGGED = 0.11
 GOOD_PUSHED = 0.10
 LEAST_GOOD = 20
 LEAST_STUCK = 10
-# One session is an anecdote.
+# A change must help by at least this many sessions or steps.
 _MARGIN = 2
 
 Side = Literal["pop", "push"]
@@ -27,7 +27,7 @@ class Proposal(NamedTuple):
 
 
 def side(key: str) -> Side | None:
-    """Whose false alarms the key moves. History has no labels by which to judge any other key."""
+    """Whether the key affects pushes or pops. History has no labels to judge other keys by."""
     if key == "autonomy.pop_threshold" or key.startswith("heuristics.stagnation."):
         return "pop"
     pushes = (f"heuristics.{name}." for name in PUSHES)
@@ -59,10 +59,12 @@ def propose(sweeps: list[Sweep]) -> list[Proposal]:
     proposals = []
     for name in get_args(Side):
         options = [
-            (_merit(name, tally), -abs(value - s.current), s.key, value, tally)
+            (_rank(name, tally), -abs(value - s.current), s.key, value, tally)
             for s in sweeps
             for value, tally in s.results.items()
-            if side(s.key) == name and _excess(name, tally) <= 0 and _better(name, tally, now)
+            if side(s.key) == name
+            and _excess_alarms(name, tally) <= 0
+            and _is_clearly_better(name, tally, now)
         ]
         if options:
             *_, key, value, tally = max(options, key=lambda option: option[:2])
@@ -70,7 +72,7 @@ def propose(sweeps: list[Sweep]) -> list[Proposal]:
     return proposals
 
 
-def _excess(name: Side, tally: Tally) -> int:
+def _excess_alarms(name: Side, tally: Tally) -> int:
     """False alarms beyond those allowed."""
     if name == "push":
         return tally.good_pushed - int(GOOD_PUSHED * tally.good)
@@ -80,16 +82,16 @@ def _excess(name: Side, tally: Tally) -> int:
     )
 
 
-def _better(name: Side, tally: Tally, now: Tally) -> bool:
-    if _excess(name, now) >= _MARGIN:
+def _is_clearly_better(name: Side, tally: Tally, now: Tally) -> bool:
+    if _excess_alarms(name, now) >= _MARGIN:
         return True
     if name == "push" or now.stuck < LEAST_STUCK or tally.caught < now.caught:
         return False
     return tally.caught - now.caught >= _MARGIN or (now.late or 0) - (tally.late or 0) >= _MARGIN
 
 
-def _merit(name: Side, tally: Tally) -> tuple[float, ...]:
-    """Among values with few enough false alarms, the one that gives up least."""
+def _rank(name: Side, tally: Tally) -> tuple[float, ...]:
+    """Orders the values with few enough false alarms: the more they catch, the higher."""
     if name == "push":
         return (tally.actions["push"],)
     if tally.stuck < LEAST_STUCK:

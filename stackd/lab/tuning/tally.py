@@ -1,4 +1,4 @@
-"""How one policy did on history whose course is known."""
+"""Counting a policy's hits and false alarms on labelled history."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
