@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 from stackd.clock import now_ms
 from stackd.core.engine import step
 from stackd.events.inbound import WHOLE_PROJECT, Event, Steered
-from stackd.events.outbound import Continue, Notice, Reply
+from stackd.events.outbound import Notice, Reply
 from stackd.redact import redact_event
 from stackd.service.mirrors import Mirrors
 from stackd.service.notices import Warnings
@@ -128,9 +128,7 @@ class Supervisor:
         if look:
             self._apply_mirror_changes(event, current.rules, now)
         reply = self._commit(event, current.rules, now, current.problems)
-        # A continuation does not wait for the mirror, which a timer writes a moment later.
-        at_rest = event.type == "turn.ended" and not isinstance(reply.order, Continue)
-        if at_rest or any(d.outcome for d in reply.decisions):
+        if event.type == "turn.ended" or any(d.outcome for d in reply.decisions):
             self.mirrors.flush(path)
         if (failure := self.mirrors.failures.get(path)) and self._is_shown_to_user(event):
             reply.notices += self._warnings.once(path, event.session, failure)
