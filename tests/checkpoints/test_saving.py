@@ -151,7 +151,7 @@ def test_a_write_that_fails_loses_only_that_checkpoint(project):
     project.save(0)
     (project.root / "noise").write_bytes(os.urandom(2**21))
     said = subprocess.check_output(
-        [sys.executable, "-c", f"{SAVE}print(store.save('t', 1))"],
+        [sys.executable, "-B", "-c", f"{SAVE}print(store.save('t', 1))"],
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (2**16, 2**16)),
         text=True,
     )

@@ -102,7 +102,9 @@ def test_doctor_notices_a_full_disk_with_no_daemon_to_tell_it(unstarted):
     def no_room():
         resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096))
 
-    assert "cannot be written" in doctors_problems(unstarted, preexec_fn=no_room)["store"]
+    # Python would leave cut-off bytecode in the checkout, on which later imports fail.
+    env = unstarted.env | {"PYTHONDONTWRITEBYTECODE": "1"}
+    assert "cannot be written" in doctors_problems(unstarted, preexec_fn=no_room, env=env)["store"]
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux limits a running process")

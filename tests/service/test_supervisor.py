@@ -157,6 +157,24 @@ def test_evicted_sessions_and_projects_come_back_as_they_were(local):
     assert "Parse" in titles(local)
 
 
+def test_an_event_reads_no_whole_tree_however_many_projects_take_turns(local):
+    projects = [f"project{number}" for number in range(20)]
+    for project in projects:
+        local.begin_work(project=project)
+        for batch in range(5):
+            children = [
+                {"title": f"Part {batch}.{n}", "successCriteria": "Works"} for n in range(20)
+            ]
+            args = {"children": children}
+            local.send("tool.called", project=project, name="stack_frame_plan_children", args=args)
+    assert local.count("frames") > 2000
+    rows = []
+    local.sql.row_factory = lambda _, row: rows.append(row) or row
+    for project in projects * 2:
+        local.send("step.finished", project=project, tool="read")
+    assert len(rows) < 10 * 2 * len(projects)
+
+
 def test_the_mirror_is_current_when_a_turn_ends_even_after_a_restart(local):
     local.begin_work()
     local.push("Parse")

@@ -94,7 +94,6 @@ def store(tmp_path, monkeypatch):
     local = Local(tmp_path.resolve() / "project")
     monkeypatch.chdir(local.project)
     fill(local)
-    local.supervisor.mirrors.flush(local.path)
     local.close()
     places = {paths.state_dir(): tmp_path / "state", local.project / ".opencode": tmp_path / "copy"}
     for place, copy in places.items():
