@@ -8,6 +8,9 @@ def main() -> None:
 
         if print_quickly("--json" in sys.argv):
             return
+    from stackd import startup
+
+    startup.collect_less()
     from stackd import cli
 
     cli.main(prog_name="stackd")

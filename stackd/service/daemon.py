@@ -53,7 +53,8 @@ async def run(listener: socket.socket) -> None:
         await _listen(parts, routes, listener)
         # What exists now lives as long as the daemon, so no collection need look at it again.
         gc.freeze()
-        gc.enable()
+        # Python's default: with the threshold for imports, garbage would pile up in memory.
+        gc.set_threshold(700)
         log.info("stackd %s listens on %s (pid %s)", __version__, facts["socket"], facts["pid"])
         systemd.notify("READY=1")
         if seconds := systemd.watchdog_seconds():

@@ -1,6 +1,5 @@
 """`stackd serve`. The lock is taken before the heavy imports, so a second one exits at once."""
 
-import gc
 import os
 import signal
 import sys
@@ -14,8 +13,6 @@ def serve() -> None:
     os.umask(0o077)
     # Until the loop handles it, a reload must not kill the daemon.
     signal.signal(signal.SIGHUP, signal.SIG_IGN)
-    # Importing makes little garbage, and a tenth of its time would go on looking for it.
-    gc.disable()
     with endpoint.claim() as listener:
         _import_without_openssl("hashlib", "hmac", "asyncio", "aiohttp.web")
         import asyncio

@@ -8,6 +8,7 @@ import sys
 from contextlib import suppress
 from importlib import import_module
 
+from stackd import startup
 from stackd.host.bridge import environment
 from stackd.host.bridge.adapter import Adapter
 from stackd.host.bridge.cancel import Cancel
@@ -29,6 +30,7 @@ def serve() -> None:
     # If the host left this ignored, every check would seem to have exited with 0.
     signal.signal(signal.SIGCHLD, signal.SIG_DFL)
 
+    startup.collect_less()
     adapter = _kind()()
     if adapter.filters_environment and not environment.adopt():
         adapter.show(

@@ -48,7 +48,7 @@ def work(
     with os.fdopen(lock, "wb", 0) as held, (notes / store.LOG).open("ab") as log:
         held.truncate(0)
         child = subprocess.Popen(
-            isolated(__name__, "main"),
+            isolated("stackd.host.plan.worker_start", "main"),
             cwd=folder,
             env={**environment(), **env, "PWD": str(folder), _NOTES: str(notes)},
             stdin=subprocess.PIPE,
