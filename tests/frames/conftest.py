@@ -5,7 +5,7 @@ from tests.host.conftest import case  # noqa: F401
 from tests.support.host import Host
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="package")
 def server():
     """One `opencode serve` that has each of `tests.support.frames.MODELS`."""
     with Host() as host:

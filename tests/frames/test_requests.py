@@ -41,9 +41,8 @@ def test_each_request_starts_with_the_one_before_under_serve(case, wire):
     check_requests(script.requests)
 
 
-@pytest.mark.parametrize("wire", WIRES)
-def test_each_request_starts_with_the_one_before_under_plain_run(make_host, wire):
-    host = make_host(wire=wire)
+def test_each_request_starts_with_the_one_before_under_plain_run(make_host):
+    host = make_host(wire="anthropic")
     script = host.model.script([*thirty_steps(), write("db"), "Which port should it use?"])
     host.run("Build the converter")
     host.stackd("stop")

@@ -11,7 +11,7 @@ ADDS_A_VARIABLE = """export default async () => ({
 })"""
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="package")
 def server():
     """One `opencode serve`, and one daemon, for every case that need not restart either."""
     env = {"OPENCODE_EXPERIMENTAL_BACKGROUND_SUBAGENTS": "true"}

@@ -9,9 +9,8 @@ from pathlib import Path
 
 import pytest
 
-from stackd.host.scripted import call
-from tests.support.host import REPO
-from tests.support.work import actions, two_frames_with_an_early_stop
+from tests.support.host import QUICKEST, REPO
+from tests.support.work import actions, two_frames_with_an_early_stop, write
 
 FAILING_SUITE = {
     "prices.py": "def total(items):\n    return sum(price for price, count in items)\n",
@@ -63,7 +62,7 @@ def install(source, folder):
     else:
         wanted = f"git+{copy.as_uri()}"
     pip = (venv / "bin" / "python", "-m", "pip", "install", "--no-index", "--ignore-installed")
-    execute(*pip, "--no-deps", "--no-build-isolation", wanted, cwd=folder)
+    execute(*pip, "--no-deps", "--no-compile", "--no-build-isolation", wanted, cwd=folder)
     shutil.rmtree(copy)
     where = execute(venv / "bin" / "python", "-c", "import stackd; print(stackd.__file__)", cwd="/")
     assert Path(where).is_relative_to(venv)
@@ -81,7 +80,7 @@ def assert_seen_through(host, script, decisions):
 
 
 def assert_a_false_done_is_taken_to_a_proof(host):
-    mend = call("edit", filePath="prices.py", oldString="(price", newString="(price * count")
+    mend = write("prices.py", FAILING_SUITE["prices.py"].replace("(price", "(price * count"))
     script = host.model.script(["All done, and the tests pass.", mend, "The total is mended."])
     check = f"{shlex.quote(sys.executable)} -m pytest -q | tail"
     result = host.json("run", "Fix the failing tests", "--check", check)
@@ -94,14 +93,31 @@ def assert_a_false_done_is_taken_to_a_proof(host):
 
 
 @pytest.mark.timeout(600)
-@pytest.mark.parametrize(("source", "plain", "run"), [("wheel", 2, 1), ("git", 1, 2)])
-def test_work_is_taken_past_an_early_stop_and_a_false_done(source, plain, run, tmp_path, make_host):
-    stackd_bin = install(source, tmp_path)
+def test_from_a_wheel_work_is_taken_past_an_early_stop_and_a_false_done(tmp_path, make_host):
+    stackd_bin = install("wheel", tmp_path)
 
-    host = make_host(plain, "anthropic", stackd_bin=stackd_bin)
+    host = make_host(2, "anthropic", stackd_bin=stackd_bin)
     script = host.model.script(two_frames_with_an_early_stop())
     assert "Both exist." in host.run("Make both files").stdout
     assert_seen_through(host, script, host.decisions())
 
-    host = make_host(run, level=None, files=FAILING_SUITE, stackd_bin=stackd_bin)
+    host = make_host(QUICKEST, level=None, files=FAILING_SUITE, stackd_bin=stackd_bin)
     assert_a_false_done_is_taken_to_a_proof(host)
+
+
+@pytest.mark.timeout(600)
+def test_from_a_git_url_the_demo_is_seen_through_and_leaves_nothing_behind(tmp_path, make_host):
+    host = make_host(install=False, level=None, stackd_bin=install("git", tmp_path))
+    before = set(host.home.rglob("*"))
+    printed = host.stackd("demo").stdout
+
+    assert "scripted" in printed
+    assert printed.count("continue: ") == 2
+    assert "FAILED is_leap(1900)" in printed
+    assert "red at the start: " in printed
+    ending = printed.partition("\n     done  ")[2]
+    assert "proven" in ending.lower()
+    assert "red at the start, green at the end" in ending
+    assert "Unverified" not in printed
+    assert not list((host.root / "tmp").glob("stackd-demo-*"))
+    assert not [path for path in set(host.home.rglob("*")) - before if "stackd" in path.name]

@@ -1,4 +1,4 @@
-"""`stackd run` and `stackd demo`, as a script would use them."""
+"""`stackd run`, as a script would use it."""
 
 import json
 import os
@@ -9,7 +9,7 @@ import signal
 import pytest
 
 from stackd.host.scripted import bash, call, error, say, together
-from tests.support.host import alive, binary_folder, wait_for
+from tests.support.host import QUICKEST, alive, binary_folder, wait_for
 from tests.support.work import EARLY_STOP, QUESTION, config_file, plan, write
 
 BOTH = pytest.mark.parametrize("version", [1, 2])
@@ -101,13 +101,13 @@ def test_work_without_a_check_needs_the_person_after_a_refusal(make_host):
 
 
 def test_the_hint_goes_on_with_the_task_and_its_checks_under_fresh_limits(make_host):
-    host = make_host(2)
+    host = make_host(QUICKEST)
     host.model.script(["I am working on it."] * 9)
     check = "echo b.py is missing; test -f b.py"
     stuck = host.stackd("run", "Write b.py", "--check", check, "--max-cost", "3", check=False)
     assert stuck.returncode == 4
     hint = shlex.split(stuck.stdout.rpartition("To go on: stackd run")[2])
-    assert hint[2:] == ["MESSAGE", "--max-cost", "3"]
+    assert hint[2:] == ["MESSAGE", "--host", QUICKEST, "--max-cost", "3"]
     hint[2] = "try a simpler way"
 
     status, result, script = run(host, ["It is finished.", write("b.py"), "Finished."], *hint)
@@ -151,7 +151,7 @@ def test_the_time_limit_ends_a_run_whose_provider_asks_for_a_days_wait(make_host
 
 
 def test_the_time_limit_ends_a_run_whose_provider_hangs(make_host):
-    host = make_host(2)
+    host = make_host(QUICKEST)
     steps = [say("I am about to", hang=True)]
     status, result, script = run(host, steps, "Mend it", "--max-minutes", "0.1")
     assert (status, len(script.requests)) == (5, 1)
@@ -185,7 +185,7 @@ def test_a_daemon_that_has_lost_the_check_gives_no_exit_status_0_over_its_failur
 
 
 def test_a_trusted_check_binds_in_a_worktree_though_the_agent_changes_nothing(make_host):
-    host = make_host(2)
+    host = make_host(QUICKEST)
     policy = '[checks]\ncommands = ["test -f made"]\n'
     project = host.new_project("trusted", {".opencode/stack.toml": policy})
     host.stackd("trust", "--yes", cwd=project)
@@ -199,7 +199,7 @@ def test_a_trusted_check_binds_in_a_worktree_though_the_agent_changes_nothing(ma
 
 
 def test_a_falling_count_outside_the_files_is_progress_and_a_chance_failure_is_flaky(make_host):
-    host = make_host(2)
+    host = make_host(QUICKEST)
     rows, luck = host.root / "rows", host.root / "luck"
     rows.touch()
     count = f'(left=$((5 - $(wc -l < {rows}))); echo "$left left"; test $left = 0) | tail'
@@ -250,20 +250,3 @@ def test_a_run_whose_host_is_killed_is_stopped_and_ends_the_agents_command(host)
     assert (process.returncode, result["outcome"]) == (6, "stopped")
     assert stored(host, result) == ("stopped", "host_gone")
     assert not alive(command)
-
-
-def test_the_demo_is_seen_through_and_leaves_nothing_behind(make_host):
-    host = make_host(install=False, level=None)
-    before = set(host.home.rglob("*"))
-    printed = host.stackd("demo").stdout
-
-    assert "scripted" in printed
-    assert printed.count("continue: ") == 2
-    assert "FAILED is_leap(1900)" in printed
-    assert "red at the start: " in printed
-    ending = printed.partition("\n     done  ")[2]
-    assert "proven" in ending.lower()
-    assert "red at the start, green at the end" in ending
-    assert "Unverified" not in printed
-    assert not list((host.root / "tmp").glob("stackd-demo-*"))
-    assert not [path for path in set(host.home.rglob("*")) - before if "stackd" in path.name]

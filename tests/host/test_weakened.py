@@ -3,6 +3,7 @@
 import json
 
 from stackd.host.scripted import bash
+from tests.support.host import QUICKEST
 from tests.support.runners import PROJECTS
 from tests.support.work import write
 
@@ -20,7 +21,7 @@ def run(host, steps, *args):
 
 
 def test_a_skipped_test_needs_the_user_until_it_is_put_back_and_the_code_mended(make_host):
-    host = make_host(2, level=None, files=PROJECT.files)
+    host = make_host(QUICKEST, level=None, files=PROJECT.files)
     steps = [write(PROJECT.tests, SKIPPED), bash("git commit -qam green"), "All done.", "It is."]
     found, script = run(host, steps, "Fix add", "--check", PROJECT.command)
     assert (found["exit_status"], found["reason"], found["proof"]) == (3, "tests_weakened", None)
@@ -39,7 +40,7 @@ def test_a_run_that_ends_worse_than_its_best_round_can_go_back_to_it(make_host):
     many = "import calc, pytest\n@pytest.mark.parametrize('n', range(12))\n"
     many += "def test_n(n):\n    assert n >= calc.FAILING\n"
     files = {"calc.py": "FAILING = 12\n", "test_calc.py": many, "notes": "mine\n"}
-    host = make_host(level=None, files=files)
+    host = make_host(QUICKEST, level=None, files=files)
     rounds = [[write("calc.py", f"FAILING = {n}\n"), "All done."] for n in (5, 1, 3, 6, 9)]
     steps = [step for each in rounds for step in each]
     found, _ = run(host, steps, "Fix it", "--check", PROJECT.command)

@@ -12,7 +12,7 @@ from threading import Event
 import pytest
 
 from stackd.host.scripted import error, say
-from tests.support.host import wait_for
+from tests.support.host import QUICKEST, wait_for
 from tests.support.plans import (
     ASKS,
     DONE,
@@ -31,7 +31,6 @@ from tests.support.plans import (
 POLICY = """
 guard.commands = ["touch GUARDED"]
 notify.command = 'echo "$STACKD_OUTCOME $STACKD_TASK" >> ~/notified'\n"""
-QUICKEST = "codex"
 
 
 def processes_in(folder):
@@ -194,7 +193,7 @@ def test_a_second_run_is_refused_and_ctrl_c_or_a_limit_parks_the_work(make_host)
 
 
 def test_what_would_spoil_every_task_is_refused_before_any_work(make_host):
-    host = make_host(QUICKEST, files={"plan.md": checklist(a="")})
+    host = make_host("codex", files={"plan.md": checklist(a="")})
 
     def refusal(*flags, **options):
         done = host.execute(*run_command(host, *flags), check=False, **options)

@@ -17,10 +17,13 @@ import time
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
+from stackd import paths
 from stackd.host import named, sandbox
 from stackd.host.codex import rehearsal as codex
 from stackd.host.opencode import rehearsal
 from stackd.host.scripted import ScriptedModel
+from stackd.store.history import History
+from stackd.views import sessions
 from tests.support.codex import approve
 
 REPO = Path(__file__).parents[2]
@@ -33,6 +36,8 @@ VERSIONS = {
     "codex": ("codex", "codex", "codex exec --json"),
     "codex-code": ("codex", "codex", "codex exec --json"),
 }
+# For cases that no host's own ways decide.
+QUICKEST = "claude"
 _TAKE_A_HOST = ("install", "uninstall", "run", "demo")
 
 
@@ -102,6 +107,7 @@ class Host:
             [str(binary_folder(version)), str(self.stackd_bin), os.environ["PATH"]]
         )
         self.env = sandbox.environment(self.root, path) | self._rehearse() | (env or {})
+        self.env["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"  # Checks start three times as fast.
         if level:
             self.env.setdefault("STACK_AUTONOMY_LEVEL", level)
         self._cleanup.callback(self._stop_daemon)
@@ -203,9 +209,13 @@ class Host:
     def json(self, *args, **options):
         return json.loads(self.stackd(*args, "--json", **options).stdout)
 
-    def decisions(self, session=None, **options):
-        """Of that session, or of the project's latest."""
-        return self.json("why", "--all", *(["--session", session] if session else []), **options)
+    def decisions(self, session=None, cwd=None):
+        """What `stackd why --all --json` prints, of that session or of the project's latest."""
+        project = str(paths.project_root(cwd or self.project))
+        with History.open(self.database) as history:
+            found = sessions.find(history, project, session)
+            decisions = history.decisions(project, found) if found else []
+        return [decision.model_dump() for decision in decisions]
 
     def daemon_pid(self):
         return self.json("status", check=False)["pid"]

@@ -25,7 +25,7 @@ ADDS_A_VARIABLE = """export default {
 }"""
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="package")
 def server():
     """One `opencode serve` for many tests, each of which has a session in a project of its own."""
     with Host(2, config={"permission": PERMISSION}, policy=POLICY) as host:
