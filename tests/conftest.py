@@ -14,6 +14,8 @@ def pytest_configure():
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     """Tests that share a host or another costly fixture go to one worker, which starts it once."""
+    # The longest go first, so that no worker is left alone with one at the end.
+    items.sort(key=lambda item: not item.get_closest_marker("timeout"))
     for item in items:
         if "hosted" in item.fixturenames:
             group = f"everywhere-{item.callspec.params['hosted']}"

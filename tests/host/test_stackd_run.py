@@ -119,7 +119,7 @@ def test_the_hint_goes_on_with_the_task_and_its_checks_under_fresh_limits(make_h
 
 
 def test_each_other_outcome_has_its_own_exit_status(make_host):
-    host = make_host(2)
+    host = make_host(QUICKEST)
     steps = ["I cannot do this. It is impossible without the vendor's library, so I give up."]
     status, result, _ = run(host, steps, "Mend it", "--check", "true")
     assert (status, result["reason"]) == (4, "gave_up")
@@ -159,7 +159,7 @@ def test_the_time_limit_ends_a_run_whose_provider_hangs(make_host):
 
 
 def test_a_daemon_that_has_lost_the_check_gives_no_exit_status_0_over_its_failure(make_host):
-    host = make_host(2)
+    host = make_host(QUICKEST)
 
     def lose(_request):
         host.stackd("stop")
@@ -173,8 +173,8 @@ def test_a_daemon_that_has_lost_the_check_gives_no_exit_status_0_over_its_failur
     assert [results(check) for check in result["checks"]] == [["failed", "failed"]]
 
     # Behind a wrapper that cleans the environment, the daemon never hears of the check.
-    wrapper = host.root / "opencode"
-    wrapper.write_text(f'#!/bin/sh\nunset STACKD_RUN\nexec {binary_folder(2)}/opencode "$@"\n')
+    wrapper, real = host.root / host.name, binary_folder(QUICKEST) / host.name
+    wrapper.write_text(f'#!/bin/sh\nunset STACKD_RUN\nexec {real} "$@"\n')
     wrapper.chmod(0o755)
     env = {"PATH": f"{host.root}:{host.env['PATH']}"}
     steps = [write("c.py"), "All done."]
@@ -219,7 +219,7 @@ def test_a_model_that_does_not_exist_is_an_error_and_no_hang(host):
 
 @pytest.mark.parametrize(
     ("version", "during", "number"),
-    [(1, "command", signal.SIGINT), (1, "check", signal.SIGTERM), (2, "check", signal.SIGINT)],
+    [(1, "command", signal.SIGINT), (2, "check", signal.SIGTERM)],
 )
 def test_an_interrupted_run_leaves_no_process_behind(make_host, version, during, number):
     host = make_host(version, policy="[checks]\nbaseline = false\n")

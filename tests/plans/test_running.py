@@ -184,7 +184,8 @@ def test_a_second_run_is_refused_and_ctrl_c_or_a_limit_parks_the_work(make_host)
     out, _ = process.communicate(timeout=60)
     assert (process.returncode, json.loads(out)["tasks"][0]["status"]) == (130, "stopped")
 
-    for flag in ("--max-minutes", "--task-minutes"):
+    # In this order, as the plan's own limit may pass before it has started the task again.
+    for flag in ("--task-minutes", "--max-minutes"):
         late = run(host, flag, "0.02")
         assert (late["exit_status"], statuses(late)) == (5, {"a": "limit", "b": "waiting"})
     agent(host, "a")

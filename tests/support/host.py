@@ -54,8 +54,8 @@ def wait_for(condition, what="the condition", seconds=60):
     while not (value := condition()):
         waited = time.monotonic() - began
         assert waited < seconds, f"Gave up waiting for {what}"
-        # Prompt enough for a benchmark's short wait, and cheap in a long one.
-        time.sleep(min(max(waited / 20, 0.01), 0.1))
+        # A benchmark needs a prompt answer. The tests' workers need the CPU that polling takes.
+        time.sleep(min(0.02 + waited / 4, 0.3) if Host.quick else 0.01)
     return value
 
 
@@ -144,6 +144,7 @@ class Host:
             "BUN_JSC_thresholdForJITAfterWarmUp": "3000",
             "BUN_JSC_thresholdForOptimizeAfterWarmUp": "20000",
             "BUN_JSC_useFTLJIT": "0",
+            "BUN_GC_TIMER_DISABLE": "1",
         }
 
     def write_policy(self, text):

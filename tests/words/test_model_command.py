@@ -40,28 +40,28 @@ def test_classify_reads_a_pipe_and_keeps_ids():
     ]
 
 
-def test_training_on_a_few_own_stops_is_repeatable_and_changes_the_verdict():
+def test_training_on_a_few_own_stops_changes_the_verdict():
     text = "Want me to zorp it too?"
     rows = [{"final_text": f"Part {n} works. {text}", "kind": "Approval"} for n in range(12)]
     rows += [{"final_text": "More?", "kind": "Check-in"}, {"final_text": "No label."}]
     assert kind_of(text) == "check_in"
     first = model("train", write("own.jsonl", rows), "--output", "a")
-    again = model("train", "own.jsonl", "--output", "b", "--json")
     assert "fold 5 of 5" in first.stderr
     assert "too few to tell" in first.stdout
-    assert list(json.loads(again.stdout)["models"]) == ["last_words"]
-    assert Path("a/last_words.json").read_bytes() == Path("b/last_words.json").read_bytes()
     Path("stackd/policy.toml").write_text(first.stdout[first.stdout.index("[models]") :])
     assert kind_of(text) == "approval"
     assert kind_of("Postgres or SQLite for this?") == "question"
 
 
-def test_own_give_ups_change_the_claim():
+def test_training_on_own_give_ups_is_repeatable_and_changes_the_claim():
     text = "The zorp has beaten the frobnicator."
     rows = [{"final_text": text, "gave_up": True}] * 8
     classify = ("classify", "--claim", write("one", [{"final_text": text}]))
     assert json.loads(model(*classify).stdout)["kind"] == "finished"
     trained = model("train", write("own", [*rows, {"final_text": "Done.", "gave_up": False}]))
+    again = model("train", "own", "--output", "b", "--json")
+    assert list(json.loads(again.stdout)["models"]) == ["gave_up"]
+    assert Path("b/gave_up.json").read_bytes() == Path("stackd-models/gave_up.json").read_bytes()
     Path("stackd/policy.toml").write_text(trained.stdout[trained.stdout.index("[models]") :])
     assert json.loads(model(*classify).stdout) == {"kind": "gave_up", "evidence": text}
 
