@@ -9,6 +9,7 @@ from stackd import paths
 from stackd.host.codex import listing
 from stackd.host.opencode import rehearsal
 from stackd.host.scripted import bash
+from tests.support.host import long
 from tests.support.work import CLAIM, actions
 
 # For each host: the variable that names its config folder, the usual one, and parts to link.
@@ -52,7 +53,7 @@ def move_into_dotfiles(host):
     host.env[variable] = str(host.home / "linked")
 
 
-@pytest.mark.parametrize("version", [1, 2, "claude", "codex"])
+@pytest.mark.parametrize("version", [1, "claude", *long(2, "codex")])
 def test_linked_dotfiles_a_named_folder_and_a_projects_python_path(make_host, version):
     agents = {"agent": {"coder": {"mode": "primary", "permission": SOME_PATHS}}}
     host = make_host(version, install=False, config=agents, env={"STACK_CHECK": CHECK})

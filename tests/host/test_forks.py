@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.support.host import long
 from tests.support.work import ASKS, CLAIM, actions, do_frame, plan, write
 
 
@@ -53,7 +54,7 @@ class TestForks:
             finish(origin.fork(origin.id_of("Which is faster?")), steps, "shed")
 
 
-@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize("version", [1, *long(2)])
 def test_plain_run_forks_in_a_new_process(make_host, version):
     host = make_host(version, level=None)
     host.model.script([ASKS, "", write("made"), CLAIM])

@@ -9,10 +9,10 @@ import signal
 import pytest
 
 from stackd.host.scripted import bash, call, error, say, together
-from tests.support.host import QUICKEST, alive, binary_folder, wait_for
+from tests.support.host import QUICKEST, alive, binary_folder, long, wait_for
 from tests.support.work import EARLY_STOP, QUESTION, config_file, plan, write
 
-BOTH = pytest.mark.parametrize("version", [1, 2])
+BOTH = pytest.mark.parametrize("version", [1, *long(2)])
 
 
 def run(host, steps, *args, **options):
@@ -35,7 +35,7 @@ def results(check):
     return [(check[when] or {}).get("status") for when in ("start", "end")]
 
 
-@BOTH
+@pytest.mark.parametrize("version", [1, 2])
 def test_a_task_is_seen_through_all_its_checks_with_the_chosen_agent_and_model(make_host, version):
     agents = {"careful": {"mode": "primary", "prompt": "You are careful."}}
     host = make_host(version, level=None, config={"agent": agents})
@@ -150,6 +150,7 @@ def test_the_time_limit_ends_a_run_whose_provider_asks_for_a_days_wait(make_host
     assert (host.home / "notified").read_text() == "limit\n"
 
 
+@pytest.mark.long
 def test_the_time_limit_ends_a_run_whose_provider_hangs(make_host):
     host = make_host(QUICKEST)
     steps = [say("I am about to", hang=True)]

@@ -2,9 +2,12 @@
 
 import json
 
+import pytest
+
 from stackd.host.scripted import bash
 
 
+@pytest.mark.long
 def test_an_opencode_2_session_replays_from_both_kinds_of_export(make_host):
     host = make_host(version=2)
     failing = [bash(f"echo no {n}; exit 1") for n in range(3)]

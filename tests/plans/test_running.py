@@ -12,7 +12,7 @@ from threading import Event
 import pytest
 
 from stackd.host.scripted import error, say
-from tests.support.host import QUICKEST, wait_for
+from tests.support.host import QUICKEST, long, wait_for
 from tests.support.plans import (
     ASKS,
     DONE,
@@ -46,7 +46,7 @@ def processes_in(folder):
 
 
 @pytest.mark.timeout(400)
-@pytest.mark.parametrize("version", [1, 2, "claude", "codex"])
+@pytest.mark.parametrize("version", [QUICKEST, *long(1, 2, "codex")])
 def test_cases_71_73_74_a_diamond_a_conflict_a_question_and_a_stuck_task(make_host, version):
     plan = checklist(
         top="", ask="", stuck="", left="top", right="top",
@@ -104,14 +104,25 @@ def test_cases_71_73_74_a_diamond_a_conflict_a_question_and_a_stuck_task(make_ho
     assert checkout(host.project) == before
 
 
+@pytest.mark.parametrize("version", [1, 2, "codex"])
+def test_on_each_other_host_a_task_asks_is_answered_and_lands(make_host, version):
+    host = make_host(version, files={"plan.md": checklist(ask="")})
+    agent(host, "ask", does(say(ASKS), {"SQLite, please": "echo sqlite > ask.txt"}))
+    assert statuses(run(host)) == {"ask": "needs_you"}
+    host.stackd("plan", "answer", "plan.md", "ask", "SQLite, please")
+    assert run(host)["tasks"]["ask"]["proof"] == "proven"
+    assert files_on(host.project)["ask.txt"] == "sqlite"
+
+
 @pytest.mark.timeout(400)
-def test_twenty_kills_end_with_the_same_files_and_leave_nothing(make_host):
+@pytest.mark.parametrize("kills", [5, *long(20)])
+def test_kills_end_with_the_same_files_and_leave_nothing(make_host, kills):
     plan = checklist(a="", b="", c="a, b", d="c")
     host = make_host(QUICKEST, files={"plan.md": plan})
     for name in "abcd":
         agent(host, name)
     before, chance = checkout(host.project), random.Random(7)
-    for _ in range(20):
+    for _ in range(kills):
         process = host.spawn(*run_command(host, "--jobs", "2"))
         # By the lines that it prints, so that the kills meet every stage at any speed.
         for _ in range(chance.choice([0, 1, 2, 3, 3, 4])):

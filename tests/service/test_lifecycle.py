@@ -126,6 +126,11 @@ def test_two_homes_that_share_a_runtime_folder_do_not_take_each_others_socket(tm
 
 @pytest.mark.parametrize("how", ["signal", "route"])
 def test_stopping_answers_the_request_that_has_begun_and_writes_the_mirror(daemon, how):
+    def refuses():
+        # A whole request that came just as it stopped listening would wait until it has gone.
+        with socket.socket(socket.AF_UNIX) as probe:
+            return probe.connect_ex(str(daemon.socket)) != 0
+
     args = {"title": "Drained", "successCriteria": "Kept"}
     body = json.dumps(daemon.event("tool.called", name="stack_frame_push", args=args)).encode()
     with socket.socket(socket.AF_UNIX) as connection:
@@ -133,7 +138,7 @@ def test_stopping_answers_the_request_that_has_begun_and_writes_the_mirror(daemo
         connection.sendall(b"POST /v1/events HTTP/1.0\r\nContent-Length: %d\r\n\r\n" % len(body))
         assert daemon.answers()
         daemon.process.terminate() if how == "signal" else daemon.request("POST", "/v1/stop")
-        wait_for(lambda: not daemon.answers())
+        wait_for(refuses)
         connection.sendall(body)
         assert b" 200 " in connection.recv(100)
     assert daemon.process.wait(30) == 0

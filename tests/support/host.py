@@ -17,6 +17,8 @@ import time
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
+import pytest
+
 from stackd import paths
 from stackd.host import named, sandbox
 from stackd.host.codex import rehearsal as codex
@@ -39,6 +41,11 @@ VERSIONS = {
 # For cases that no host's own ways decide.
 QUICKEST = "claude"
 _TAKE_A_HOST = ("install", "uninstall", "run", "demo")
+
+
+def long(*values):
+    """Parameters that repeat a case, for which the usual run has no time."""
+    return [pytest.param(value, marks=pytest.mark.long) for value in values]
 
 
 def binary_folder(version):

@@ -3,6 +3,8 @@
 import json
 from itertools import pairwise
 
+import pytest
+
 from stackd.host.scripted import bash, call, subagent, together
 from stackd.tools.catalog import SYSTEM_TEXT, TOOLS
 from tests.support.host import wait_for
@@ -36,6 +38,7 @@ def grows_at_the_end(before, after):
     return same_head and after.entries[: len(before.entries)] == before.entries
 
 
+@pytest.mark.long
 def test_a_plan_is_taken_past_an_early_stop(make_host):
     host = make_host(version=2, policy="[notify]\ncommand = 'env | grep ^STACKD_ > ~/notified'")
     script = host.model.script(
@@ -170,6 +173,7 @@ def calls_and_results(request):
     return calls, [block["tool_use_id"] for block in blocks if block["type"] == "tool_result"]
 
 
+@pytest.mark.long
 def test_a_limit_ends_the_turn_before_its_next_request(make_host):
     host = make_host(version=2, policy='[limits]\ntokens = 5000\n[tools]\nprofile = "core"')
     costly = [bash(f"touch {n}").but(input_tokens=2000) for n in range(6)]
