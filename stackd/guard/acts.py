@@ -222,7 +222,7 @@ def _candidates(name: str) -> list[tuple[Act, str]]:
         (act, pattern)
         for act, listed in COMMANDS.items()
         for pattern in listed
-        if patterns.matches(pattern.split()[0], [name])
+        if patterns.is_for(pattern, name)
     ]
 
 

@@ -40,6 +40,7 @@ _VERSION_OR_SUFFIX = re.compile(r"(?<=.)@.*|\.(?:exe|cmd|bat)$|(?<=^python)[\d.]
 _MOST_WORDS = 60
 
 
+@lru_cache(maxsize=4)
 def program(word: str) -> str:
     """`/usr/bin/git` is `git`, `vercel@latest` is `vercel`, and `python3.12` is `python`."""
     return _VERSION_OR_SUFFIX.sub("", word.rpartition("/")[2]).lower()
@@ -49,11 +50,17 @@ def matches(pattern: str, words: list[str]) -> bool:
     return next(ends(pattern, words), None) is not None
 
 
+def is_for(pattern: str, name: str) -> bool:
+    """Whether the pattern is one for this program."""
+    first = _compiled(pattern)[0][0]
+    return bool(first and first.match(name))
+
+
 def ends(pattern: str, words: list[str]) -> Iterator[int]:
     """For each way in which the command matches, the place after the last word that matched."""
-    (name, *wanted), options = _compiled(pattern)
-    if not (words and name and name.match(program(words[0]))):
+    if not (words and is_for(pattern, program(words[0]))):
         return
+    (_, *wanted), options = _compiled(pattern)
     if options and not all(any(map(option.match, _options(words))) for option in options):
         return
     places = {1}

@@ -271,8 +271,9 @@ def _commands(clause: str, more: Iterable[str]) -> Iterator[str]:
     if _REPORTS.search(command) or not (run or re.search(rf"(?:^|{_DONE})$", "".join(condition))):
         return
     words = (command[:1].lower() + command[1:200]).replace("`", "").split()
-    if run or quoted or _is_all_command(words, more):
-        yield from _kinds(" ".join(words), more)
+    kinds = _kinds(" ".join(words), more)
+    if kinds and (run or quoted or _is_all_command(words, more)):
+        yield from kinds
 
 
 def _is_all_command(words: list[str], more: Iterable[str]) -> bool:
