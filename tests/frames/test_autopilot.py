@@ -90,6 +90,7 @@ def test_going_round_three_commands_is_advised_against_and_then_stopped(case):
     assert tree(case.host, case.project)["Find it"]["status"] == "blocked"
 
 
+@pytest.mark.long
 def test_a_refused_call_that_is_repeated_is_stopped_under_plain_run_too(host):
     script = host.model.script([activate("No such frame")] * 30)
     host.run("Build the importer")

@@ -41,6 +41,7 @@ def test_each_request_starts_with_the_one_before_under_serve(case, wire):
     check_requests(script.requests)
 
 
+@pytest.mark.long
 def test_each_request_starts_with_the_one_before_under_plain_run(make_host):
     host = make_host(wire="anthropic")
     script = host.model.script([*thirty_steps(), write("db"), "Which port should it use?"])

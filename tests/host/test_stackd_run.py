@@ -240,6 +240,7 @@ def test_an_interrupted_run_leaves_no_process_behind(make_host, version, during,
     wait_for(lambda: not any(map(alive, sleeper_and_host)), "the processes to end", seconds=20)
 
 
+@pytest.mark.long
 def test_a_run_whose_host_is_killed_is_stopped_and_ends_the_agents_command(host):
     pids = host.root / "tmp" / "pids"
     host.model.script([bash(f"echo $$ $PPID > {pids}; exec sleep 100")])

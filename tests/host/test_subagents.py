@@ -2,6 +2,8 @@
 
 import threading
 
+import pytest
+
 from stackd.host.scripted import call, say, subagent
 from tests.support.host import wait_for
 from tests.support.work import EARLY_STOP, actions, finish_todos, plan, todos
@@ -33,6 +35,7 @@ def test_a_subagent_with_open_work_is_not_woken_and_its_report_arrives(case):
     assert_only_the_caller_went_on(caller, child)
 
 
+@pytest.mark.long
 def test_the_same_holds_under_plain_run(make_host):
     host = make_host(config={"agent": HELPER})
     task, child = delegate(host.model, "Search the code")

@@ -1,7 +1,19 @@
 """The cases that hold alike on both hosts. Here they get OpenCode 2's `session`."""
 
-from tests.host.test_baseline import TestBaseline
-from tests.host.test_forks import TestForks
-from tests.host.test_tasks import TestTasks
+import pytest
 
-__all__ = ["TestBaseline", "TestForks", "TestTasks"]
+from tests.host import test_baseline, test_forks, test_tasks
+
+
+class TestTasks(test_tasks.TestTasks):
+    pass
+
+
+@pytest.mark.long
+class TestBaseline(test_baseline.TestBaseline):
+    pass
+
+
+@pytest.mark.long
+class TestForks(test_forks.TestForks):
+    pass

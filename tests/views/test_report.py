@@ -166,6 +166,7 @@ def test_subagents_side_by_side_and_folding_are_counted(report, scene, send):
     assert bar(page, "Left")["y"] != bar(page, "Right")["y"]
 
 
+@pytest.mark.long
 def test_it_opens_at_6300_frames(report, scene):
     work = scene()
     work.plan(*(f"Part {number}" for number in range(6299)))
