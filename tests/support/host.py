@@ -221,7 +221,7 @@ class Host:
         """What `stackd why --all --json` prints, of that session or of the project's latest."""
         project = str(paths.project_root(cwd or self.project))
         with History.open(self.database) as history:
-            found = sessions.find(history, project, session)
+            found = session or sessions.find(history, project, None)
             decisions = history.decisions(project, found) if found else []
         return [decision.model_dump() for decision in decisions]
 

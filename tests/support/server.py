@@ -131,10 +131,7 @@ class Session:
         return [request for request in requests if request["sessionID"] == self.id]
 
     def decisions(self):
-        """What `stackd why --all --json` prints, read from the store, which is cheap to poll."""
-        with History.open(self.server.host.database) as history:
-            decisions = history.decisions(str(paths.project_root(self.project)), self.id)
-        return [decision.model_dump() for decision in decisions]
+        return self.server.host.decisions(self.id, self.project)
 
     def shown(self):
         """Its state and its question, as `status` and `watch` have them."""
