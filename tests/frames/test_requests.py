@@ -42,8 +42,9 @@ def test_each_request_starts_with_the_one_before_under_serve(case, wire):
 
 
 @pytest.mark.long
-def test_each_request_starts_with_the_one_before_under_plain_run(make_host):
-    host = make_host(wire="anthropic")
+@pytest.mark.parametrize("wire", WIRES)
+def test_each_request_starts_with_the_one_before_under_plain_run(make_host, wire):
+    host = make_host(wire=wire)
     script = host.model.script([*thirty_steps(), write("db"), "Which port should it use?"])
     host.run("Build the converter")
     host.stackd("stop")

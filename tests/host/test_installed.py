@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.host import QUICKEST, REPO
+from tests.support.host import QUICKEST, REPO, long
 from tests.support.work import actions, two_frames_with_an_early_stop, write
 
 FAILING_SUITE = {
@@ -93,7 +93,8 @@ def assert_a_false_done_is_taken_to_a_proof(host):
 
 
 @pytest.mark.timeout(600)
-def test_from_a_wheel_work_is_taken_past_an_early_stop_and_a_false_done(tmp_path, make_host):
+@pytest.mark.parametrize("run", [QUICKEST, *long(1, 2)])
+def test_from_a_wheel_work_is_taken_past_an_early_stop_and_a_false_done(run, tmp_path, make_host):
     stackd_bin = install("wheel", tmp_path)
 
     host = make_host(2, "anthropic", stackd_bin=stackd_bin)
@@ -101,7 +102,7 @@ def test_from_a_wheel_work_is_taken_past_an_early_stop_and_a_false_done(tmp_path
     assert "Both exist." in host.run("Make both files").stdout
     assert_seen_through(host, script, host.decisions())
 
-    host = make_host(QUICKEST, level=None, files=FAILING_SUITE, stackd_bin=stackd_bin)
+    host = make_host(run, level=None, files=FAILING_SUITE, stackd_bin=stackd_bin)
     assert_a_false_done_is_taken_to_a_proof(host)
 
 

@@ -220,7 +220,11 @@ def test_a_model_that_does_not_exist_is_an_error_and_no_hang(host):
 
 @pytest.mark.parametrize(
     ("version", "during", "number"),
-    [(1, "command", signal.SIGINT), (2, "check", signal.SIGTERM)],
+    [
+        (1, "command", signal.SIGINT),
+        pytest.param(1, "check", signal.SIGTERM, marks=pytest.mark.long),
+        (2, "check", signal.SIGINT),
+    ],
 )
 def test_an_interrupted_run_leaves_no_process_behind(make_host, version, during, number):
     host = make_host(version, policy="[checks]\nbaseline = false\n")
